@@ -1,0 +1,1 @@
+//! Finds and loads skills, for skillcell

@@ -1,0 +1,33 @@
+//! The vocabulary that every other part of skillcell shares.
+//!
+//! Start with [`Tool`]: everything callable is one. A call takes JSON and a [`Context`], and ends in
+//! an [`Outcome`]. What happens on the way is told to the context's [`Observer`] as [`Event`]s.
+//! What holds for every tool, whatever its kind, is in [`policy`].
+
+mod context;
+mod digest;
+mod event;
+mod failure;
+mod name;
+mod outcome;
+pub mod policy;
+mod schema;
+mod source;
+mod tool;
+
+pub use async_trait::async_trait;
+pub use tokio_util::sync::CancellationToken;
+pub use ulid::Ulid as Id;
+
+pub use context::{Context, StepKey};
+pub use digest::Digest;
+pub use event::{Event, Level, Observer, Tokens};
+pub use failure::{ErrorKind, Failure};
+pub use name::{InvalidName, SkillName, check_name, did_you_mean, split_tool_name};
+pub use outcome::{
+    Attachment, Capability, Change, ChangeKind, Content, Denial, LogLine, Outcome, Output, Status,
+    Usage,
+};
+pub use schema::{Schema, SchemaError};
+pub use source::{Source, SourceError};
+pub use tool::{Hints, ReadSet, Tool, ToolSpec, Toolbox};

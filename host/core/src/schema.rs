@@ -1,0 +1,140 @@
+//! Checking JSON against a schema, with errors that name the field.
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::paths::LocationSegment;
+use jsonschema::{PatternOptions, ValidationError, Validator};
+use serde_json::Value;
+
+use crate::{Failure, did_you_mean};
+
+/// How many problems one message lists.
+const PROBLEMS_SHOWN: usize = 5;
+
+/// A compiled JSON Schema.
+pub struct Schema {
+    validator: Validator,
+    fields: Vec<String>,
+}
+
+/// A schema that cannot be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SchemaError(String);
+
+impl Schema {
+    /// Compiles `schema`, which may come from a stranger: references never leave the document,
+    /// and patterns match in linear time.
+    pub fn compile(schema: &Value) -> Result<Self, SchemaError> {
+        let validator = jsonschema::options()
+            .offline()
+            .with_pattern_options(PatternOptions::regex().size_limit(1 << 20))
+            .build(schema)
+            .map_err(|error| SchemaError(format!("{error:.300}")))?;
+        let properties = schema["properties"].as_object().into_iter();
+        let fields = properties.flat_map(|all| all.keys().cloned()).collect();
+        Ok(Self { validator, fields })
+    }
+
+    /// Checks `value`. The failure is `invalid-input`, and names each field at fault.
+    pub fn check(&self, value: &Value) -> Result<(), Failure> {
+        if self.validator.is_valid(value) {
+            return Ok(());
+        }
+        let errors = self.validator.iter_errors(value).take(PROBLEMS_SHOWN);
+        let problems: Vec<_> = errors.map(|error| self.explain(&error)).collect();
+        Err(Failure::invalid_input(problems.join("; ")))
+    }
+
+    fn explain(&self, error: &ValidationError<'_>) -> String {
+        let field = field_of(error);
+        let inside = |name: &str| match field.as_str() {
+            "" => format!("`{name:.80}`"),
+            field => format!("`{field}.{name:.80}`"),
+        };
+        match error.kind() {
+            ValidationErrorKind::Required { property } => {
+                let name = inside(property.as_str().unwrap_or_default());
+                format!("the field {name} is missing")
+            }
+            ValidationErrorKind::AdditionalProperties { unexpected } if !unexpected.is_empty() => {
+                let known = self.fields.iter().filter(|_| field.is_empty());
+                let hint = did_you_mean(&unexpected[0], known.map(String::as_str));
+                format!("there is no field {}{hint}", inside(&unexpected[0]))
+            }
+            _ => {
+                let problem = error.masked_with(sketch(error.instance()));
+                match field.as_str() {
+                    "" => format!("the input: {problem}"),
+                    field => format!("the field `{field}`: {problem}"),
+                }
+            }
+        }
+    }
+}
+
+/// The place of an error as people write it, such as `rows[2].name`.
+fn field_of(error: &ValidationError<'_>) -> String {
+    let segments = error.instance_path().into_iter();
+    let path: String = segments
+        .map(|segment| match segment {
+            LocationSegment::Property(name) => format!(".{name:.80}"),
+            LocationSegment::Index(index) => format!("[{index}]"),
+        })
+        .collect();
+    path.strip_prefix('.').unwrap_or(&path).to_owned()
+}
+
+/// Stands for a value in a message, which must stay short however large the value is.
+fn sketch(value: &Value) -> String {
+    match value {
+        Value::Array(_) => "the list".into(),
+        Value::Object(_) => "the object".into(),
+        Value::String(text) if text.len() > 60 => format!("\"{text:.40}…\""),
+        scalar => scalar.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn problem(value: Value) -> String {
+        let schema = json!({
+            "type": "object",
+            "required": ["path"],
+            "additionalProperties": false,
+            "properties": {
+                "path": { "type": "string" },
+                "rows": { "items": { "properties": { "n": { "type": "integer" } } } },
+            },
+        });
+        let schema = Schema::compile(&schema).unwrap();
+        schema.check(&value).unwrap_err().message
+    }
+
+    #[test]
+    fn errors_name_the_field() {
+        assert_eq!(problem(json!({})), "the field `path` is missing");
+        assert_eq!(
+            problem(json!({ "path": "a", "rows": [{ "n": 1 }, { "n": "x" }] })),
+            r#"the field `rows[1].n`: "x" is not of type "integer""#
+        );
+        assert_eq!(
+            problem(json!({ "path": "a", "row": [] })),
+            "there is no field `row`; did you mean `rows`?"
+        );
+    }
+
+    #[test]
+    fn a_huge_value_gives_a_short_message() {
+        let message = problem(json!({ "path": "a", "rows": [{ "n": "x".repeat(1 << 20) }] }));
+        assert!(message.len() < 200, "{} bytes", message.len());
+    }
+
+    #[test]
+    fn references_never_leave_the_document() {
+        assert!(Schema::compile(&json!({ "$ref": "file:///etc/hostname" })).is_err());
+    }
+}

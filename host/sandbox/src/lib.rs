@@ -1,0 +1,1 @@
+//! Runs WebAssembly components under limits and grants, for skillcell

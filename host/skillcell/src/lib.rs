@@ -1,0 +1,1 @@
+//! Runs AI-agent skills as sandboxed WebAssembly components

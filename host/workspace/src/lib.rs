@@ -1,0 +1,1 @@
+//! Path grants and transactions on a shared folder, for skillcell
