@@ -1,0 +1,77 @@
+//! The `skillcell:skill` world: what a [`Skill`] becomes when it is built as a component.
+
+use crate::{Attachment, Content, Failure, FailureKind, Outcome, Skill, Status};
+
+pub mod bindings {
+    wit_bindgen::generate!({ world: "skill", pub_export_macro: true });
+}
+
+pub use bindings::exports::skillcell::skill::tools as wit;
+
+/// Exports a static [`Skill`]. The symbols must be defined in the crate that becomes the component.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __export_skill {
+    ($skill:ident) => {
+        const _: () = {
+            use ::std::{result::Result, string::String};
+            use $crate::__private::{bindings, call, wit};
+
+            struct Component;
+
+            impl wit::Guest for Component {
+                fn describe() -> String {
+                    $skill.manifest().to_string()
+                }
+
+                fn call(tool: String, input: String) -> Result<wit::Outcome, wit::Failure> {
+                    call(&$skill, &tool, &input)
+                }
+            }
+
+    bindings::export!(Component with_types_in bindings);
+        };
+    };
+}
+
+pub fn call(skill: &Skill, tool: &str, input: &str) -> Result<wit::Outcome, wit::Failure> {
+    // wasi-libc starts in `/` whatever the host says, where `data/x.csv` would name the `/data`
+    // mount. This fails only when there is no workspace, and a tool that needs none still runs.
+    _ = std::env::set_current_dir("/workspace");
+    Ok(skill.call_text(tool, input)?.into())
+}
+
+impl From<Outcome<String>> for wit::Outcome {
+    fn from(Outcome { status, data, message, next, attachments }: Outcome<String>) -> Self {
+        let status = match status {
+            Status::Success => wit::Status::Success,
+            Status::Partial => wit::Status::Partial,
+        };
+        let attachments = attachments.into_iter().map(Into::into).collect();
+        Self { status, data, message, next, attachments }
+    }
+}
+
+impl From<Attachment> for wit::Attachment {
+    fn from(Attachment { media_type, content }: Attachment) -> Self {
+        let content = match content {
+            Content::Bytes(bytes) => wit::Content::Bytes(bytes),
+            Content::Path(path) => wit::Content::Path(path),
+        };
+        Self { media_type, content }
+    }
+}
+
+impl From<Failure> for wit::Failure {
+    fn from(Failure { kind, message }: Failure) -> Self {
+        let kind = match kind {
+            FailureKind::InvalidInput => wit::FailureKind::InvalidInput,
+            FailureKind::NotFound => wit::FailureKind::NotFound,
+            FailureKind::Denied => wit::FailureKind::Denied,
+            FailureKind::Failed => wit::FailureKind::Failed,
+            FailureKind::TooLarge => wit::FailureKind::TooLarge,
+            FailureKind::Unavailable => wit::FailureKind::Unavailable,
+        };
+        Self { kind, message }
+    }
+}
