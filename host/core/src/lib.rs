@@ -10,6 +10,7 @@ mod event;
 mod failure;
 mod name;
 mod outcome;
+mod parts;
 pub mod policy;
 mod schema;
 mod source;
@@ -28,6 +29,7 @@ pub use outcome::{
     Attachment, Capability, Change, ChangeKind, Content, Denial, LogLine, Outcome, Output, Status,
     Usage,
 };
+pub use parts::Parts;
 pub use schema::{Schema, SchemaError};
 pub use source::{Source, SourceError};
 pub use tool::{Hints, ReadSet, Tool, ToolSpec, Toolbox};
