@@ -1,0 +1,106 @@
+//! The tools that a model is offered, and making its calls fit to run and to send back.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use skillcell_core::{Digest, ErrorKind, Failure, Tool, ToolSpec, did_you_mean};
+
+use crate::history::ToolCall;
+use crate::{Stop, builtin};
+
+/// The longest name that every provider accepts.
+const NAME_LIMIT: usize = 64;
+
+/// Fixed for a run, since any change to the tools would void the provider's cache.
+pub(crate) struct Menu {
+    specs: Vec<ToolSpec>,
+    tools: HashMap<String, Arc<dyn Tool>>,
+    used_ids: HashSet<String>,
+}
+
+/// A call that is ready to start.
+pub(crate) struct Order {
+    pub(crate) id: String,
+    pub(crate) tool: Arc<dyn Tool>,
+    pub(crate) input: Value,
+}
+
+impl Menu {
+    /// Offers `tools` and the agent's own, which win if a name is taken twice.
+    pub(crate) fn new(mut offered: Vec<Arc<dyn Tool>>) -> Self {
+        let own = [builtin::todo(), builtin::output()];
+        offered.retain(|tool| own.iter().all(|own| own.spec().name != tool.spec().name));
+        offered.extend(own);
+        let specs: Vec<_> = (offered.iter().map(|tool| tool.spec()))
+            .map(|spec| ToolSpec { name: acceptable(&spec.name), ..spec.clone() })
+            .collect();
+        let tools = specs.iter().map(|spec| spec.name.clone()).zip(offered).collect();
+        Self { specs, tools, used_ids: HashSet::new() }
+    }
+
+    pub(crate) fn specs(&self) -> &[ToolSpec] {
+        &self.specs
+    }
+
+    /// Turns a call into an order, and repairs it for the history: one bad id, name or input there
+    /// would have the provider reject every later request. The order of a bad call is a refusal
+    /// that tells the model what to mend.
+    pub(crate) fn order(&mut self, call: &mut ToolCall, stop: Stop) -> Order {
+        let parsed = parse(&call.arguments);
+        if parsed.is_err() || call.arguments.trim().is_empty() {
+            call.arguments = "{}".into();
+        }
+        let checked = match stop {
+            Stop::Finished => self.find(&call.name).and_then(|tool| Ok((tool, parsed?))),
+            // Even a whole call may rely on a later one that never arrived.
+            Stop::TokenLimit | Stop::Filtered => Err(Failure::new(
+                ErrorKind::TooLarge,
+                "your reply was cut short, so none of its calls ran; make fewer or smaller ones",
+            )),
+        };
+        call.name = acceptable(&call.name);
+        let mut serial = self.used_ids.len();
+        while call.id.is_empty() || !self.used_ids.insert(call.id.clone()) {
+            serial += 1;
+            call.id = format!("call_{serial}");
+        }
+        let (tool, input) =
+            checked.unwrap_or_else(|failure| (builtin::refusal(&call.name, failure), json!({})));
+        Order { id: call.id.clone(), tool, input }
+    }
+
+    fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {
+        self.tools.get(&acceptable(name)).cloned().ok_or_else(|| {
+            let hint = did_you_mean(name, self.specs.iter().map(|spec| spec.name.as_str()));
+            Failure::not_found(format!("there is no tool `{name:.130}`{hint}"))
+        })
+    }
+}
+
+fn parse(arguments: &str) -> Result<Value, Failure> {
+    // Some models write nothing at all for a tool without parameters.
+    if arguments.trim().is_empty() {
+        return Ok(json!({}));
+    }
+    serde_json::from_str::<Map<_, _>>(arguments).map(Value::Object).map_err(|error| {
+        Failure::invalid_input(format!(
+            "the arguments must be one JSON object ({:.200}); you wrote: {arguments:.200}",
+            error.to_string()
+        ))
+    })
+}
+
+/// `name` if providers accept it, or else a name like it that is the same in every process.
+fn acceptable(name: &str) -> String {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    if (1..=NAME_LIMIT).contains(&name.len()) && name.chars().all(allowed) {
+        return name.into();
+    }
+    let suffix = format!("_{:.8}", Digest::of(name).to_string());
+    name.chars()
+        .filter(|&c| allowed(c))
+        .take(NAME_LIMIT - suffix.len())
+        .chain(suffix.chars())
+        .collect()
+}

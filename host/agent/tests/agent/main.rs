@@ -1,0 +1,7 @@
+//! The agent against a stand-in server, over real HTTP.
+
+mod conversation;
+mod harness;
+mod server;
+mod setup;
+mod transport;
