@@ -1,0 +1,9 @@
+//! The tools. Each opens a table, scans it and hands rows to a sink.
+
+pub mod dedupe;
+pub mod filter;
+pub mod group;
+pub mod select;
+pub mod sort;
+pub mod stats;
+mod tally;
