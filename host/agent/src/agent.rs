@@ -78,7 +78,8 @@ struct Run<'a> {
 impl Run<'_> {
     async fn until_answered(&mut self, max_steps: u32, cx: &Context) -> Result<Outcome, Failure> {
         for step in 1..=max_steps {
-            if let Some(outcome) = self.step(&cx.child(format_args!("step{step}"))).await? {
+            let cx = cx.child(format_args!("step{step}"));
+            if let Some(outcome) = self.step(&cx).await? {
                 return Ok(outcome);
             }
         }

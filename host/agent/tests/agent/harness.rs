@@ -29,7 +29,7 @@ impl Tool for Puppet {
 
     async fn call(&self, input: Value, cx: &Context) -> Outcome {
         match self.spec.name.as_str() {
-            "meet" => drop(self.pair.wait().await),
+            "meet" => _ = self.pair.wait().await,
             "stop" => {
                 self.run.cancel.cancel();
                 cx.stopped().await;
@@ -80,8 +80,9 @@ impl Scene {
         Self { agent: Agent::new(Arc::new(model), Arc::new(tools.to_vec())), cx, server, events }
     }
 
-    pub(crate) async fn run(&self) -> Outcome {
-        self.agent.run("Do it.", &self.cx).await
+    /// The bound proves that a run can be spawned.
+    pub(crate) fn run(&self) -> impl Future<Output = Outcome> + Send {
+        self.agent.run("Do it.", &self.cx)
     }
 
     /// The events of one kind: `call`, `text` or `tokens`.
