@@ -56,6 +56,14 @@ impl<'a> Tokens<'a> {
         })
     }
 
+    /// The name of each filter that follows a `|`, with its line.
+    pub(crate) fn filters(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.tokens.windows(2).zip(&self.offsets).filter_map(|(pair, &offset)| match pair {
+            [Token::Pipe, Token::Ident(name)] => Some((*name, self.line_at(offset))),
+            _ => None,
+        })
+    }
+
     fn line_at(&self, offset: usize) -> &'a str {
         let start = self.text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
         self.text[start..].lines().next().unwrap_or_default()

@@ -98,6 +98,9 @@ impl Template {
             };
             verdict.map_err(|message| place.mistake(message).at(mention.line))?;
         }
+        if let Some((name, line)) = tokens.filters().find(|(name, _)| !is_filter(name)) {
+            return Err(place.mistake(format!("there is no filter `{name}`")).at(line));
+        }
 
         Ok(match tokens.sole_expression() {
             Some(source) => {
@@ -127,6 +130,11 @@ impl Template {
             }
         }
     }
+}
+
+/// Left to itself, minijinja would look only once the steps before had run.
+fn is_filter(name: &str) -> bool {
+    minijinja::tests::is_filter(&JINJA.empty_state(), name)
 }
 
 /// Converts the value of the expression `source`. Serde would turn what is undefined into `null`.

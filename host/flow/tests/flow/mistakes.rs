@@ -39,6 +39,7 @@ async fn unknown_names_come_with_the_nearest() {
 async fn a_long_template_is_faulted_at_the_right_line() {
     assert_refused("input = '''\none\n{{ 1 + }}\nthree'''", 7, "syntax error").await;
     assert_refused("input = '''\none\né\n{{ steps.nope }}'''", 8, "no step `nope`").await;
+    assert_refused("input = '''\none\n{{ [] | lenght }}'''", 7, "no filter `lenght`").await;
     assert_refused(r#"input = "\t{{ steps[\"nope\"] }}""#, 5, "no step `nope`").await;
 }
 
