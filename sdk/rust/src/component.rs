@@ -1,5 +1,7 @@
 //! The `skillcell:skill` world: what a [`Skill`] becomes when it is built as a component.
 
+#![allow(missing_docs, reason = "public only for the macros, and hidden from the documentation")]
+
 use crate::{Attachment, Content, Failure, FailureKind, Outcome, Skill, Status};
 
 pub mod bindings {

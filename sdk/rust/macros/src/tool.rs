@@ -17,7 +17,7 @@ impl Parse for Hints {
     fn parse(input: ParseStream) -> Result<Self> {
         let hints = Vec::from_iter(input.parse_terminated(Ident::parse, Token![,])?);
         let known = ["read_only", "destructive", "idempotent"];
-        match hints.iter().find(|hint| !known.iter().any(|name| hint == &name)) {
+        match hints.iter().find(|&hint| !known.iter().any(|name| hint == name)) {
             Some(hint) => {
                 Err(Error::new(hint.span(), format!("the hints are {}", known.join(", "))))
             }
