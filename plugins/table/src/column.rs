@@ -51,13 +51,10 @@ impl Column {
         row.cells.get(self.index).copied().unwrap_or(Cell::ABSENT)
     }
 
-    /// The row's cell as a number, or `None` if it is empty.
-    pub fn number<'a>(&self, row: &Row<'a>) -> Result<Option<Number<'a>>> {
+    /// The row's cell as a number.
+    pub fn number<'a>(&self, row: &Row<'a>) -> Result<Number<'a>> {
         let Cell { text, syntax } = self.cell(row);
         let text = text.trim_ascii();
-        if text.is_empty() {
-            return Ok(None);
-        }
         let mark = match (syntax, self.mark) {
             (Syntax::Json, _) => Mark::Point,
             (_, Some(mark)) => mark,
@@ -67,7 +64,7 @@ impl Column {
             _ => Mark::Point,
         };
         match Number::parse(text, mark) {
-            Some(number) if number.unit.is_none() || number.unit == self.unit => Ok(Some(number)),
+            Some(number) if number.unit.is_none() || number.unit == self.unit => Ok(number),
             Some(_) => {
                 Err(self.misread(row, "in the same unit as the values above it", "Convert it"))
             }
@@ -82,10 +79,7 @@ impl Column {
         match kind {
             _ if text.is_empty() => return Ok(false),
             Kind::Text => write_text_key(text, key),
-            Kind::Number => match self.number(row)? {
-                Some(number) => number.write_key(key),
-                None => return Ok(false),
-            },
+            Kind::Number => self.number(row)?.write_key(key),
             Kind::Date => match Moment::parse(text.trim_ascii(), self.date_format.as_deref()) {
                 Some(moment) => moment.write_key(key),
                 None => {

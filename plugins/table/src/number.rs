@@ -1,5 +1,7 @@
 //! Numbers as people write them, held as views of their text so that no digit is ever lost.
 
+use std::fmt::Write;
+
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -87,7 +89,6 @@ impl<'a> Number<'a> {
             plain.push_str(self.fraction);
         }
         if self.exponent != 0 {
-            use std::fmt::Write;
             write!(plain, "e{}", self.exponent).expect("a string takes any text");
         }
     }

@@ -1,8 +1,8 @@
 //! Reads CSV and TSV: the header's names, and the rows between it and any footer.
 
-use std::collections::HashSet;
 use std::io::BufRead;
 
+use foldhash::HashSet;
 use skillcell_sdk::{Failure, Result};
 
 use super::Input;
@@ -112,7 +112,7 @@ impl Delimited {
         Ok(())
     }
 
-    /// Visits the records below the header that are not empty.
+    /// Visits the records below the header that are not blank.
     fn each_record(
         &self,
         path: &str,
@@ -121,7 +121,7 @@ impl Delimited {
     ) -> Result<()> {
         let mut records = Records::new(path, bytes, self.delimiter);
         while let Some(record) = records.next()? {
-            if record.place.line >= self.first_line && record.extent() > 0 {
+            if record.place.line >= self.first_line && !record.is_blank() {
                 visit(record)?;
             }
         }
@@ -154,7 +154,7 @@ fn check_is_header(path: &str, header: &Line) -> Result<()> {
 /// Names a blank column by its position, and numbers the repeats of a name.
 fn distinct_names(fields: &[String]) -> Vec<String> {
     let mut taken: HashSet<String> = fields.iter().cloned().collect();
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let name = |(index, field): (usize, &'_ String)| {
         if !field.is_empty() && seen.insert(field.clone()) {
             return field.clone();

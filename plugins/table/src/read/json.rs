@@ -1,10 +1,10 @@
 //! Reads a JSON list or JSON Lines one object at a time, keeping each value's source text.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
 use std::io::Read;
 
+use foldhash::HashMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use skillcell_sdk::{Context, Result};
@@ -22,7 +22,11 @@ pub struct Objects {
 
 impl Objects {
     pub fn new(format: Format) -> Self {
-        Self { names: Vec::new(), positions: HashMap::new(), must_be_list: format == Format::Json }
+        Self {
+            names: Vec::new(),
+            positions: HashMap::default(),
+            must_be_list: format == Format::Json,
+        }
     }
 
     pub fn scan(&mut self, path: Option<&str>, bytes: impl Read, visit: Visit) -> Result<()> {

@@ -8,7 +8,7 @@ const SAMPLE_RECORDS: usize = 200;
 /// The first lines, split at one delimiter.
 pub struct Layout {
     pub delimiter: u8,
-    /// The records that are not empty, less any `sep=` line.
+    /// The records that are not blank, less any `sep=` line.
     pub lines: Vec<Line>,
 }
 
@@ -53,7 +53,7 @@ impl Layout {
             && let Ok(Some(record)) = records.next()
         {
             let (number, extent) = (record.place.line, record.extent());
-            if extent > 0 && number >= first_line {
+            if !record.is_blank() && number >= first_line {
                 let fields = record.cells.iter().map(|cell| cell.text.to_owned()).collect();
                 lines.push(Line { number, fields, extent });
             }

@@ -96,6 +96,14 @@ impl<'p, R: BufRead> Records<'p, R> {
 }
 
 impl Record<'_> {
+    /// Whether it is empty, or the Markdown fence that a table copied from a chat comes in.
+    pub fn is_blank(&self) -> bool {
+        match &self.cells[..] {
+            [only] if matches!(only.text, "```" | "```csv" | "```tsv") => true,
+            _ => self.extent() == 0,
+        }
+    }
+
     /// The number of fields up to the last one with a value.
     pub fn extent(&self) -> usize {
         self.cells.iter().rposition(|cell| !cell.text.is_empty()).map_or(0, |last| last + 1)

@@ -2,16 +2,16 @@
 
 use foldhash::HashMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use skillcell_sdk::{Outcome, Result, tool};
 
-use crate::column::Column;
+use crate::column::{Column, write_text_key};
 use crate::read::Input;
 use crate::row::Row;
 use crate::table::Table;
 use crate::write::{Output, Rows, Sink};
 
-#[derive(Default, Deserialize, JsonSchema, PartialEq, serde::Serialize)]
+#[derive(Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Keep {
     #[default]
@@ -39,17 +39,17 @@ pub fn dedupe(
     let mut sink = Sink::new(output, &table, table.columns.clone())?;
 
     // How many rows with each identity are still to come, for `Last`, or have gone by, for `First`.
-    let mut counts = Counts { columns, ignore_case, counts: HashMap::default(), key: Vec::new() };
+    let mut seen = Counts { columns, ignore_case, counts: HashMap::default(), key: Vec::new() };
     if keep == Keep::Last {
         table.scan(&mut |row| {
-            counts.add(row, 1);
+            seen.add(row, 1);
             Ok(())
         })?;
     }
     table.scan(&mut |row| {
         let is_kept = match keep {
-            Keep::First => counts.add(row, 1) == 1,
-            Keep::Last => counts.add(row, -1) == 0,
+            Keep::First => seen.add(row, 1) == 1,
+            Keep::Last => seen.add(row, -1) == 0,
         };
         if is_kept { sink.push(row.cells.iter().copied()) } else { Ok(()) }
     })?;
@@ -70,7 +70,7 @@ impl Counts {
         for column in &self.columns {
             let cell = column.cell(row);
             if self.ignore_case {
-                crate::column::write_text_key(cell.text, &mut self.key);
+                write_text_key(cell.text, &mut self.key);
             } else {
                 cell.pack_identity(&mut self.key);
             }

@@ -1,8 +1,8 @@
 //! Keeps the rows that meet conditions.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -93,7 +93,8 @@ struct Test {
     column: Column,
     op: Op,
     reading: Reading,
-    values: BTreeSet<Vec<u8>>,
+    /// Only `in` and `not_in` have more than one.
+    values: HashSet<Vec<u8>>,
 }
 
 #[derive(Clone, Copy)]
@@ -146,7 +147,7 @@ impl Test {
             Reading::Lowercase => write_lowercase(text, key),
             Reading::Ordered(kind) => _ = self.column.write_key(kind, row, key)?,
         }
-        let (cell, value) = (&key[..], self.values.first().map_or(&[][..], Vec::as_slice));
+        let (cell, value) = (&key[..], self.values.iter().next().map_or(&[][..], Vec::as_slice));
         // An empty cell is neither less nor more than anything.
         let is = |wanted: fn(Ordering) -> bool| !cell.is_empty() && wanted(cell.cmp(value));
         let contains = || memchr::memmem::find(cell, value).is_some();
@@ -170,7 +171,7 @@ impl Test {
 impl Reading {
     fn choose(op: Op, column: &Column, values: &[Value], ignore_case: bool) -> Self {
         let has_numbers = values.iter().all(Value::is_number) && !column.is_declared_text;
-        let as_text = if ignore_case { Self::Lowercase } else { Self::Exact };
+        let by_text = if ignore_case { Self::Lowercase } else { Self::Exact };
         match op {
             Op::Less | Op::AtMost | Op::Greater | Op::AtLeast => match column.kind {
                 Kind::Text if has_numbers => Self::Ordered(Kind::Number),
@@ -178,16 +179,16 @@ impl Reading {
             },
             Op::Equal | Op::NotEqual | Op::In | Op::NotIn => {
                 let by_value = Self::Ordered(column.kind);
-                let is_readable = |value| by_value.encode(&self::as_text(value), column).is_some();
+                let is_readable = |value| by_value.encode(&as_text(value), column).is_some();
                 // "007" must not find 7, and "n/a" must be able to find itself among numbers.
                 let compares_values = match column.kind {
                     Kind::Number => has_numbers || column.is_plain,
                     Kind::Date => true,
                     Kind::Text => false,
                 };
-                if compares_values && values.iter().all(is_readable) { by_value } else { as_text }
+                if compares_values && values.iter().all(is_readable) { by_value } else { by_text }
             }
-            _ => as_text,
+            _ => by_text,
         }
     }
 

@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use skillcell_sdk::{Failure, Outcome, Result, tool};
 
-use super::tally::{Aggregate, Scratch, Tally};
+use super::sample::{Sample, Scratch};
+use super::tally::{Aggregate, Tally};
 use crate::column::{Column, Kind};
 use crate::read::Input;
 use crate::row::Cell;
@@ -54,8 +55,13 @@ pub fn group(
         keys.iter().for_each(|column| column.cell(row).pack_identity(&mut key));
         let known = groups.get_index_of(&key[..]);
         let index = known.unwrap_or_else(|| groups.insert_full(key[..].into(), start()).0);
-        let mut tallies = groups[index].iter_mut().zip(&plans);
-        tallies.try_for_each(|(tally, plan)| tally.add(plan.source.as_ref(), row, &mut scratch))
+        for (tally, plan) in groups[index].iter_mut().zip(&plans) {
+            match &plan.source {
+                Some(column) => tally.add(&mut Sample::new(column, row, &mut scratch))?,
+                None => tally.count_row(),
+            }
+        }
+        Ok(())
     })?;
 
     for (key, tallies) in groups {

@@ -3,6 +3,7 @@
 pub mod dedupe;
 pub mod filter;
 pub mod group;
+mod sample;
 pub mod select;
 pub mod sort;
 pub mod stats;

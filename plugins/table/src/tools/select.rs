@@ -1,7 +1,6 @@
 //! Copies columns: some of them under new names, or all of them into another format.
 
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use skillcell_sdk::{Failure, Outcome, Result, tool};
 
 use crate::read::Input;
@@ -20,7 +19,7 @@ pub fn select(
     drop: Vec<String>,
     /// New names, as {"old": "new"}.
     #[default]
-    rename: BTreeMap<String, String>,
+    rename: HashMap<String, String>,
     #[flatten] output: Output,
 ) -> Result<Outcome<Rows>> {
     let mut table = Table::open(input)?;
@@ -56,5 +55,5 @@ pub fn select(
 /// or Markdown.
 #[tool]
 pub fn convert(#[flatten] input: Input, #[flatten] output: Output) -> Result<Outcome<Rows>> {
-    select(input, Vec::new(), Vec::new(), BTreeMap::new(), output)
+    select(input, Vec::new(), Vec::new(), HashMap::default(), output)
 }

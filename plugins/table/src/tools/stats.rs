@@ -2,7 +2,8 @@
 
 use skillcell_sdk::{Outcome, Result, tool};
 
-use super::tally::{Aggregate, Scratch, Tally};
+use super::sample::{Sample, Scratch};
+use super::tally::{Aggregate, Tally};
 use crate::column::{Column, Kind};
 use crate::read::Input;
 use crate::row::{Cell, Row, Syntax};
@@ -71,9 +72,9 @@ impl<'c> Profile<'c> {
     }
 
     fn add(&mut self, row: &Row, scratch: &mut Scratch) {
-        self.empty += usize::from(self.column.cell(row).text.is_empty());
-        let added =
-            self.tallies.iter_mut().try_for_each(|it| it.add(Some(self.column), row, scratch));
+        let mut sample = Sample::new(self.column, row, scratch);
+        self.empty += usize::from(sample.cell.text.is_empty());
+        let added = self.tallies.iter_mut().try_for_each(|it| it.add(&mut sample));
         if let Err(failure) = added {
             self.tallies.truncate(COUNTS);
             self.problem = Some(failure.to_string());

@@ -1,5 +1,6 @@
 //! Aggregates: one figure about a column, gathered a row at a time.
 
+use std::cmp::Ordering;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use foldhash::HashSet;
@@ -7,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skillcell_sdk::Result;
 
-use crate::column::Column;
-use crate::row::{Cell, Row, Syntax};
+use super::sample::Sample;
+use crate::row::{Cell, Syntax};
 use crate::sum::{Sum, float};
 
 #[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq, Serialize)]
@@ -41,13 +42,6 @@ pub enum Tally {
     Last(Choice),
 }
 
-/// Buffers that all tallies share, so that adding a cell allocates nothing.
-#[derive(Default)]
-pub struct Scratch {
-    key: Vec<u8>,
-    text: String,
-}
-
 impl Aggregate {
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
@@ -75,46 +69,28 @@ impl Aggregate {
 }
 
 impl Tally {
-    /// Adds the row's cell in `column`, unless it is empty. Without a column, counts the row.
-    pub fn add(&mut self, column: Option<&Column>, row: &Row, scratch: &mut Scratch) -> Result<()> {
-        let Some(column) = column else {
-            if let Self::Count(count) = self {
-                *count += 1;
-            }
-            return Ok(());
-        };
-        let cell = column.cell(row);
-        if cell.text.is_empty() {
-            return Ok(());
+    /// Adds a row for an aggregate that has no column.
+    pub fn count_row(&mut self) {
+        if let Self::Count(count) = self {
+            *count += 1;
         }
-        let Scratch { key, text } = scratch;
-        let mut as_float = || column.number(row).map(|it| it.map(|number| number.to_f64(text)));
-        key.clear();
+    }
+
+    /// Adds a cell, unless it is empty.
+    pub fn add(&mut self, sample: &mut Sample) -> Result<()> {
+        let cell = sample.cell;
         match self {
+            _ if cell.text.is_empty() => {}
             Self::Count(count) => *count += 1,
             Self::Distinct(seen) => {
                 seen.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(cell.text));
             }
-            Self::Sum(sum) | Self::Mean(sum) => {
-                column.number(row)?.into_iter().for_each(|it| sum.add(it))
-            }
-            Self::Median(values) => values.extend(as_float()?),
-            Self::Stddev(spread) => as_float()?.into_iter().for_each(|it| spread.add(it)),
-            Self::Min(least) => {
-                if column.write_key(column.kind, row, key)?
-                    && least.key().is_none_or(|it| **key < *it)
-                {
-                    least.set(key, cell);
-                }
-            }
-            Self::Max(most) => {
-                if column.write_key(column.kind, row, key)?
-                    && most.key().is_none_or(|it| **key > *it)
-                {
-                    most.set(key, cell);
-                }
-            }
-            Self::First(first) if first.key().is_some() => {}
+            Self::Sum(sum) | Self::Mean(sum) => sum.add(sample.number()?),
+            Self::Median(values) => values.push(sample.float()?),
+            Self::Stddev(spread) => spread.add(sample.float()?),
+            Self::Min(least) => least.set_if(Ordering::Less, sample.key()?, cell),
+            Self::Max(most) => most.set_if(Ordering::Greater, sample.key()?, cell),
+            Self::First(first) if !first.bytes.is_empty() => {}
             Self::First(choice) | Self::Last(choice) => choice.set(&[], cell),
         }
         Ok(())
@@ -155,8 +131,10 @@ impl Choice {
         cell.pack(&mut self.bytes);
     }
 
-    fn key(&self) -> Option<&[u8]> {
-        (!self.bytes.is_empty()).then(|| &self.bytes[..self.key_length])
+    fn set_if(&mut self, wanted: Ordering, key: &[u8], cell: Cell) {
+        if self.bytes.is_empty() || key.cmp(&self.bytes[..self.key_length]) == wanted {
+            self.set(key, cell);
+        }
     }
 
     fn cell(&self) -> Cell<'_> {

@@ -3,8 +3,7 @@
 mod encode;
 mod file;
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -66,8 +65,9 @@ enum Target {
 impl Sink {
     /// Starts a result with these columns, made from `table`.
     pub fn new(output: Output, table: &Table, columns: Vec<Column>) -> Result<Self> {
-        let mut names = HashSet::new();
-        if let Some(Column { name, .. }) = columns.iter().find(|it| !names.insert(&it.name)) {
+        let mut names = HashSet::default();
+        if let Some(Column { name, .. }) = columns.iter().find(|it| !names.insert(it.name.clone()))
+        {
             return Err(Failure::invalid_input(format!(
                 "The result would have two columns named \"{name}\". Give one another name."
             )));

@@ -14,6 +14,7 @@ fn files_as_people_save_them_read_like_the_clean_one() {
         "sep=|\nname|n|note\nZoë|1,234.5|x\n李|-2|\n",
         "Sales, 2024\n\nname;n;note\nZoë;1234,5;x\n李;-2;\n",
         "Sales,,\n,,\nname,n,note\nZoë,1234.5,x\n\n  \n李,-2\n,,\n",
+        "```csv\nname,n,note\nZoë,1234.5,x\n李,-2,\n```\n",
         "# exported today\nname , n, note,\n \"Zoë\", 1234.5 ,x,\n李,-2,,\n",
     ] {
         assert_eq!(csv(saved).converted("out.csv"), clean, "{saved:?}");
