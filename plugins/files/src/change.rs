@@ -92,18 +92,19 @@ pub fn delete(
         return Err(Failure::invalid_input("cannot delete the workspace; name something in it"));
     }
     let kind = kind(&path).context(&path)?;
-    let deletion = match kind {
+    // On WASI, `std` gives no error kind for a folder that is not empty, so look first.
+    if kind == Kind::Folder && !recursive && fs::read_dir(&path).context(&path)?.next().is_some() {
+        return Err(Failure::invalid_input(format!(
+            "{path} is not empty; set `recursive` to delete it with all that it holds"
+        )));
+    }
+    match kind {
         Kind::Folder if recursive => fs::remove_dir_all(&path),
         Kind::Folder => fs::remove_dir(&path),
         _ => fs::remove_file(&path),
-    };
-    match deletion {
-        Ok(()) => Ok(Deleted { path: path.to_string(), kind }),
-        Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => Err(error.into()),
-        Err(_) if recursive => Err(Failure::denied("it holds files that this skill may not see")),
-        Err(_) => Err(Failure::invalid_input("it is not empty; set `recursive` to delete it all")),
     }
-    .context(&path)
+    .context(&path)?;
+    Ok(Deleted { path: path.to_string(), kind })
 }
 
 fn kind(path: &WorkspacePath) -> io::Result<Kind> {

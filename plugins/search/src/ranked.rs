@@ -86,17 +86,14 @@ pub fn ranked(
     }
 
     let truncated = files_matched > limit as u64;
-    let outcome = gaps.outcome(Ranking { results, files_matched, files_searched, truncated });
+    let mut outcome = gaps.outcome(Ranking { results, files_matched, files_searched, truncated });
     // The best few are what was asked for, so leaving out the rest is still a success.
-    Ok(if truncated {
-        let gaps = &outcome.message;
-        let message = format!(
-            "These are the best {limit} of {files_matched} files. Raise `limit` for more. {gaps}"
-        );
-        outcome.message(message.trim_end())
-    } else {
-        outcome
-    })
+    if truncated {
+        let cut =
+            format!("These are the best {limit} of {files_matched} files; raise `limit` for more.");
+        outcome.message = [cut, outcome.message].join(" ").trim_end().into();
+    }
+    Ok(outcome)
 }
 
 /// Reads a file again for its best lines, which depend on weights that the first pass lacked.

@@ -50,7 +50,10 @@ fn is_unspaced(c: char) -> bool {
 
 /// Whether two words are the same but for letter case.
 pub fn same(a: &str, b: &str) -> bool {
-    if a.is_ascii() || b.is_ascii() {
+    if a.len() != b.len() {
+        return false;
+    }
+    if a.is_ascii() {
         return a.eq_ignore_ascii_case(b);
     }
     // Capitals, because Greek has two small forms of Σ.
@@ -72,6 +75,10 @@ fn split_unspaced<'a>(run: &'a str, characters: Characters, emit: &mut impl FnMu
 
 fn split_identifier<'a>(identifier: &'a str, emit: &mut impl FnMut(&'a str)) {
     emit(identifier);
+    // Most words have no parts, and this is the cheap way to tell.
+    if identifier.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return;
+    }
     for mut rest in identifier.split('_') {
         while !rest.is_empty() {
             let part;

@@ -65,7 +65,7 @@ fn the_limit_keeps_the_best_and_says_so() {
     let outcome = SKILL.call("ranked", json!({ "query": "x", "limit": 1 })).unwrap();
     assert_eq!(paths(&outcome.data["results"]), ["b"]);
     assert_eq!(outcome.data["truncated"], true);
-    assert_eq!(outcome.message, "These are the best 1 of 2 files. Raise `limit` for more.");
+    assert_eq!(outcome.message, "These are the best 1 of 2 files; raise `limit` for more.");
 }
 
 #[test]
