@@ -1,36 +1,59 @@
-//! Dates and times, for ordering. ISO 8601 needs no help; any other spelling needs a format.
+//! Dates and times, for ordering. Those that start with the year need no help; others need a format.
 
-use jiff::civil::DateTime;
-use jiff::fmt::{strtime, temporal::Pieces};
-use jiff::tz::Offset;
+use chrono::format::{Parsed, StrftimeItems, parse, parse_and_remainder};
+use chrono::{DateTime, NaiveTime, Utc};
 
-/// A moment, counted from the earliest date there is. One without an offset is taken as UTC.
-pub struct Moment {
-    seconds: i64,
-    nanoseconds: i32,
-}
+/// A moment in time. One written without an offset is taken as UTC.
+pub struct Moment(DateTime<Utc>);
 
 impl Moment {
     /// Reads `text` by a `strftime` format if one is given and fits, or else as ISO 8601.
     pub fn parse(text: &str, format: Option<&str>) -> Option<Self> {
-        let (date, time, offset) = match format.and_then(|it| strtime::parse(it, text).ok()) {
-            Some(parts) => (parts.to_date().ok()?, parts.to_time().ok(), parts.offset()),
-            None => {
-                let parts = Pieces::parse(text).ok()?;
-                (parts.date(), parts.time(), parts.to_numeric_offset())
-            }
+        let parts = format.and_then(|it| parse_by_format(text, it)).or_else(|| parse_iso(text))?;
+        let time = match parts.hour_mod_12() {
+            Some(_) => parts.to_naive_time().ok()?,
+            None => NaiveTime::MIN,
         };
-        let elapsed = date.to_datetime(time.unwrap_or_default()).duration_since(DateTime::MIN);
-        let seconds = elapsed.as_secs() - i64::from(offset.unwrap_or(Offset::UTC).seconds());
-        Some(Self { seconds, nanoseconds: elapsed.subsec_nanos() })
+        let local = parts.to_naive_date().ok()?.and_time(time);
+        let utc = parts.to_fixed_offset().map_or(Some(local), |it| local.checked_sub_offset(it))?;
+        Some(Self(utc.and_utc()))
     }
 
     /// Appends bytes that order as the moments do.
     pub fn write_key(&self, key: &mut Vec<u8>) {
-        // Twenty thousand years of seconds fit in the low five bytes.
-        key.extend_from_slice(&self.seconds.max(0).to_be_bytes()[3..]);
-        key.extend_from_slice(&self.nanoseconds.to_be_bytes());
+        // Every date there is lies within six bytes of seconds from the earliest.
+        let seconds = self.0.timestamp() - DateTime::<Utc>::MIN_UTC.timestamp();
+        key.extend_from_slice(&seconds.to_be_bytes()[2..]);
+        key.extend_from_slice(&self.0.timestamp_subsec_nanos().to_be_bytes());
     }
+}
+
+fn parse_by_format(text: &str, format: &str) -> Option<Parsed> {
+    let mut parts = Parsed::new();
+    parse(&mut parts, text, StrftimeItems::new(format)).ok()?;
+    Some(parts)
+}
+
+/// Reads a date, then as much of a time and an offset as there is.
+fn parse_iso(text: &str) -> Option<Parsed> {
+    // Without four digits of year, 01-02-03 could be any of three days.
+    let date = match text.as_bytes().get(..5)? {
+        [.., b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'-'] => "%Y-%m-%d",
+        [.., b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'/'] => "%Y/%m/%d",
+        _ => return None,
+    };
+    let (mut parts, mut rest) = (Parsed::new(), text);
+    let mut take = |format| {
+        !rest.is_empty()
+            && parse_and_remainder(&mut parts, rest, StrftimeItems::new(format))
+                .map(|after| rest = after)
+                .is_ok()
+    };
+    if take(date) && (take("T%H:%M") || take(" %H:%M")) {
+        take(":%S%.f");
+        take(" %#z");
+    }
+    rest.is_empty().then_some(parts)
 }
 
 /// Whether `text` starts like a date in any common spelling, and so must not be ordered as text.
@@ -62,4 +85,31 @@ pub fn looks_like_date(text: &str) -> bool {
     is_day_or_month(b)
         && ((is_year(a) && is_day_or_month(c))
             || (is_day_or_month(a) && (is_year(c) || is_short_year())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_iso_8601_at_any_precision() {
+        let midnight = Moment::parse("2024-01-31", None).unwrap().0;
+        for text in [
+            "2024/1/31",
+            "2024-01-31 00:00",
+            "2024-01-31T00:00:00.000Z",
+            "2024-01-31T05:30:00+05:30",
+            "2024-01-30 19:00:00 -0500",
+        ] {
+            assert_eq!(Moment::parse(text, None).map(|it| it.0), Some(midnight), "{text}");
+        }
+    }
+
+    #[test]
+    fn does_not_guess() {
+        for text in ["01-02-03", "1/2/2024", "2024-02-30", "2024-01-31 9:00 PM", "2024-01-31T25:00"]
+        {
+            assert!(Moment::parse(text, None).is_none(), "{text}");
+        }
+    }
 }
