@@ -1,17 +1,22 @@
 //! Drops repeated rows.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skillcell_sdk::{Outcome, Result, tool};
 
 use crate::column::{Column, write_text_key};
 use crate::read::Input;
-use crate::row::Row;
 use crate::table::Table;
 use crate::write::{Output, Rows, Sink};
 
-#[derive(Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+/// What memory can hold of distinct rows. A longer table is split by hash, a share for each scan.
+const ROWS_PER_SCAN: usize = if cfg!(test) { 10 } else { 2_500_000 };
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Keep {
     #[default]
@@ -38,48 +43,64 @@ pub fn dedupe(
     let columns = table.columns_or_all(&by)?;
     let mut sink = Sink::new(output, &table, table.columns.clone())?;
 
-    // How many rows with each identity are still to come, for `Last`, or have gone by, for `First`.
-    let mut seen = Counts { columns, ignore_case, counts: HashMap::default(), key: Vec::new() };
-    if keep == Keep::Last {
-        table.scan(&mut |row| {
-            seen.add(row, 1);
-            Ok(())
-        })?;
-    }
-    table.scan(&mut |row| {
-        let is_kept = match keep {
-            Keep::First => seen.add(row, 1) == 1,
-            Keep::Last => seen.add(row, -1) == 0,
-        };
-        if is_kept { sink.push(row.cells.iter().copied()) } else { Ok(()) }
+    let mut is_kept = survivors(&mut table, &columns, keep, ignore_case)?.into_iter();
+    table.scan(&mut |row| match is_kept.next() {
+        Some(true) => sink.push(row.cells.iter().copied()),
+        _ => Ok(()),
     })?;
     sink.finish()
 }
 
-struct Counts {
-    columns: Vec<Column>,
+/// Tells for each row whether it remains.
+fn survivors(
+    table: &mut Table,
+    columns: &[Column],
+    keep: Keep,
     ignore_case: bool,
-    counts: HashMap<Box<[u8]>, i32>,
-    key: Vec<u8>,
+) -> Result<Vec<bool>> {
+    let mut is_kept = Vec::new();
+    let shares = table.rows.div_ceil(ROWS_PER_SCAN) as u64;
+    for share in 0..shares {
+        let mut chosen = HashMap::<Box<[u8]>, usize>::default();
+        let (mut position, mut key) = (0, Vec::new());
+        table.scan(&mut |row| {
+            key.clear();
+            for cell in columns.iter().map(|column| column.cell(row)) {
+                if ignore_case {
+                    write_text_key(cell.text, &mut key);
+                } else {
+                    cell.pack_identity(&mut key);
+                }
+            }
+            if shares == 1 || FixedState::default().hash_one(&key) % shares == share {
+                match chosen.get_mut(&key[..]) {
+                    Some(earlier) if keep == Keep::Last => *earlier = position,
+                    Some(_) => {}
+                    None => _ = chosen.insert(key[..].into(), position),
+                }
+            }
+            position += 1;
+            Ok(())
+        })?;
+        is_kept.resize(position, false);
+        chosen.into_values().for_each(|position| is_kept[position] = true);
+    }
+    Ok(is_kept)
 }
 
-impl Counts {
-    /// Changes the count of rows like this one, and returns the new count.
-    fn add(&mut self, row: &Row, change: i32) -> i32 {
-        self.key.clear();
-        for column in &self.columns {
-            let cell = column.cell(row);
-            if self.ignore_case {
-                write_text_key(cell.text, &mut self.key);
-            } else {
-                cell.pack_identity(&mut self.key);
-            }
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    #[test]
+    fn a_table_split_over_several_scans_keeps_one_of_each_in_order() {
+        let rows: Vec<_> = (0..90).map(|id| json!({"id": id, "key": id % 30})).collect();
+        for (keep, expected) in [("first", &rows[..30]), ("last", &rows[60..])] {
+            let input = json!({"rows": rows, "by": ["key"], "keep": keep});
+            assert_eq!(
+                crate::SKILL.call("dedupe", input).unwrap().data["rows"],
+                Value::from(expected)
+            );
         }
-        if let Some(count) = self.counts.get_mut(&self.key[..]) {
-            *count += change;
-            return *count;
-        }
-        self.counts.insert(self.key[..].into(), change);
-        change
     }
 }
