@@ -50,6 +50,13 @@ impl Outcome {
         Self { id: Id::generate(), data, ..Self::default() }
     }
 
+    /// Turns this into a failure of the same call: its results go, and what it used stays.
+    #[must_use]
+    pub fn ended_by(self, failure: Failure) -> Self {
+        let Self { id, denied, output, usage, reads, .. } = self;
+        Self { id, denied, output, usage, reads, ..failure.into() }
+    }
+
     /// The kind of error, if the call failed.
     pub fn error(&self) -> Option<ErrorKind> {
         match self.status {

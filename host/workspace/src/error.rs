@@ -1,0 +1,89 @@
+//! What can go wrong. No error that reaches a guest holds a host path.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::Reservation;
+
+/// Why an operation of a transaction failed.
+#[derive(Debug, thiserror::Error)]
+pub enum FsError {
+    /// As `ENOENT`.
+    #[error("no such file or folder")]
+    NotFound,
+    /// As `EEXIST`.
+    #[error("it exists already")]
+    Exists,
+    /// As `ENOTDIR`.
+    #[error("not a folder")]
+    NotAFolder,
+    /// As `EISDIR`.
+    #[error("it is a folder")]
+    IsAFolder,
+    /// As `ENOTEMPTY`.
+    #[error("the folder is not empty")]
+    NotEmpty,
+    /// No grant reaches the path, or its permission bits forbid it.
+    #[error("access denied")]
+    Denied,
+    /// No skill may do this, whatever its grants: opening a pipe, say, or moving a link.
+    #[error("not permitted")]
+    NotPermitted,
+    /// As `EINVAL`.
+    #[error("invalid argument")]
+    Invalid,
+    /// As `ENAMETOOLONG`.
+    #[error("the path is too long")]
+    NameTooLong,
+    /// As `ELOOP`.
+    #[error("too many links")]
+    Loop,
+    /// The file was not opened for this.
+    #[error("the file is not open for this")]
+    BadHandle,
+    /// Reading from the store failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The call passed its quota. This must end it, or a guest that ignores errors would land half
+    /// of its work.
+    #[error("{0}")]
+    OverQuota(String),
+    /// A write could not be kept. This must end the call too.
+    #[error("cannot keep the call's writes: {0}")]
+    Staging(io::Error),
+}
+
+/// Why a commit did not land. The workspace is as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum CommitError {
+    /// Something that the call read or wrote has changed. It can run again under this reservation.
+    #[error("someone else changed {0}")]
+    Conflict(Reservation),
+    /// Its caller stopped waiting before the workspace was free.
+    #[error("another process is holding the workspace")]
+    Busy,
+    /// The disk refused.
+    #[error("cannot write to the workspace: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// Why a workspace cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum WorkspaceError {
+    /// The folder cannot be opened.
+    #[error("cannot open the workspace {}: {cause}", path.display())]
+    Folder {
+        /// The workspace.
+        path: PathBuf,
+        /// Why.
+        cause: io::Error,
+    },
+    /// The folder for its history cannot be used.
+    #[error("cannot use the workspace's state in {}: {cause}", path.display())]
+    State {
+        /// The state folder.
+        path: PathBuf,
+        /// Why.
+        cause: io::Error,
+    },
+}

@@ -1,0 +1,115 @@
+//! The intent log: one numbered record for each batch of commits, and the files that it displaced.
+//!
+//! The folder holds `head`, `<number>.json` for each record, and each displaced file under its
+//! operation's tag. A record that was rolled back is renamed to `<number>.aborted`.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use cap_std::fs::Dir;
+
+use super::disk::{Place, reopen};
+use super::intent::{Op, Record};
+use super::{open_folder, optional};
+
+/// The version of all that this module stores.
+const FORMAT: u64 = 1;
+
+pub(super) struct History {
+    folder: Arc<Dir>,
+    head: File,
+}
+
+/// How far the newest record has come. Each field is the number of a record.
+///
+/// It is overwritten in place, so reading it is one cheap call and writing it needs no free space.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Head {
+    /// It can be read, and its files may be changing.
+    pub begun: u64,
+    /// It has landed whole, or has been rolled back.
+    pub decided: u64,
+    /// Nothing of it is left beside the workspace's files.
+    pub settled: u64,
+}
+
+impl History {
+    pub(super) fn open(path: &Path) -> io::Result<Self> {
+        let mut options = File::options();
+        let head = options.read(true).write(true).create(true).open(path.join("head"))?;
+        let history = Self { folder: open_folder(path)?.into(), head };
+        history.head().map(|_| history)
+    }
+
+    pub(super) fn head(&self) -> io::Result<Head> {
+        let mut words = [[0; 8]; 4];
+        self.head.read_at(words.as_flattened_mut(), 0)?;
+        let [format, begun, decided, settled] = words.map(u64::from_le_bytes);
+        if format > FORMAT {
+            let message =
+                format!("its format {format} is from a newer skillcell; upgrade to use it");
+            return Err(io::Error::other(message));
+        }
+        Ok(Head { begun, decided, settled })
+    }
+
+    pub(super) fn set_head(&self, Head { begun, decided, settled }: Head) -> io::Result<()> {
+        let words = [FORMAT, begun, decided, settled].map(u64::to_le_bytes);
+        self.head.write_all_at(words.as_flattened(), 0)
+    }
+
+    pub(super) fn sync_head(&self) -> io::Result<()> {
+        self.head.sync_data()
+    }
+
+    /// Whether a record is under way or was cut short. Only `decided` is synced to the head, so
+    /// after a power cut the record itself is the only sign.
+    pub(super) fn has_unsettled(&self) -> io::Result<bool> {
+        let head = self.head()?;
+        Ok(head.begun > head.settled || self.folder.try_exists(live(head.settled + 1))?)
+    }
+
+    /// Writes a record, and gives the files to sync before it can be relied on.
+    pub(super) fn write(&self, number: u64, record: &Record) -> io::Result<[File; 2]> {
+        let mut file = self.folder.create(live(number))?.into_std();
+        file.write_all(&serde_json::to_vec(record)?)?;
+        Ok([file, reopen(&self.folder)?])
+    }
+
+    /// A record that has landed or may yet. There is none if it was pruned or rolled back, or if a
+    /// crash tore it, in which case no file had been touched.
+    pub(super) fn read(&self, number: u64) -> io::Result<Option<Record>> {
+        self.parse(&live(number))
+    }
+
+    /// A record that may have touched files, if only for a moment.
+    pub(super) fn read_even_aborted(&self, number: u64) -> io::Result<Option<Record>> {
+        self.read(number)?.map_or_else(|| self.parse(&aborted(number)), |found| Ok(Some(found)))
+    }
+
+    pub(super) fn mark_aborted(&self, number: u64) -> io::Result<()> {
+        optional(self.folder.rename(live(number), &self.folder, aborted(number)))?;
+        reopen(&self.folder)?.sync_all()
+    }
+
+    /// Where the file that `op` displaced is kept.
+    pub(super) fn kept(&self, op: &Op) -> Place {
+        Place { folder: self.folder.clone(), name: op.tag.clone() }
+    }
+
+    fn parse(&self, name: &str) -> io::Result<Option<Record>> {
+        let bytes = optional(self.folder.read(name))?;
+        Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+}
+
+fn live(number: u64) -> String {
+    format!("{number}.json")
+}
+
+fn aborted(number: u64) -> String {
+    format!("{number}.aborted")
+}

@@ -1,0 +1,131 @@
+//! What a commit is about to do, in enough detail to take it back.
+
+use std::fs::File;
+use std::io;
+
+use serde::{Deserialize, Serialize};
+use skillcell_core::{Digest, Id, StepKey};
+
+use super::disk::{Disk, Place};
+use crate::access::STAGING_PREFIX;
+use crate::changes::{Body, Write};
+use crate::{ChangeSet, Kind, Location, Node};
+
+/// Commits that land together and share their syncs. No two touch the same path.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Record {
+    pub intents: Vec<Intent>,
+}
+
+/// One call's commit.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Intent {
+    pub id: Id,
+    pub run: Id,
+    pub step: StepKey,
+    /// Sorted by path, so a folder comes before what it holds.
+    pub ops: Vec<Op>,
+}
+
+/// The change to one path.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Op {
+    pub at: Location,
+    pub before: Option<Node>,
+    pub after: After,
+    /// The nearest folder above that exists both before and after. Files wait there on their way in
+    /// and out, which puts them on the target's own filesystem.
+    pub shelf: Location,
+    /// Unique to this operation. It names those files, and the displaced one in the history.
+    pub tag: String,
+}
+
+/// What a path becomes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum After {
+    Nothing,
+    Folder {
+        mode: Option<u32>,
+    },
+    /// A file with these contents.
+    Written(Digest),
+    /// This file, from another path. It may be huge, so it is not read.
+    Moved(Node),
+}
+
+impl Record {
+    pub(super) fn ops(&self) -> impl DoubleEndedIterator<Item = &Op> {
+        self.intents.iter().flat_map(|intent| &intent.ops)
+    }
+}
+
+/// The operations that `changes` comes to.
+pub(super) fn plan(changes: &ChangeSet) -> io::Result<Vec<Op>> {
+    let token = Id::generate();
+    let plan_one = |(index, (at, write)): (usize, (&Location, &Write))| {
+        let after = match write {
+            Write::Remove => After::Nothing,
+            Write::Folder { mode } => After::Folder { mode: *mode },
+            Write::File(file) => match &file.body {
+                Body::Stored(_) => After::Moved(file.origin.ok_or(io::ErrorKind::InvalidData)?),
+                Body::Memory(bytes) => After::Written(Digest::of(bytes)),
+                Body::Spilled(path) => After::Written(Digest::of_reader(File::open(path)?)?),
+            },
+        };
+        let mut folders = std::iter::successors(at.parent(), Location::parent);
+        let shelf = folders.find(|folder| !changes.writes.contains_key(folder));
+        let shelf = shelf.ok_or(io::ErrorKind::InvalidData)?;
+        let tag = format!("{token}-{index}");
+        Ok(Op { at: at.clone(), before: changes.before(at), after, shelf, tag })
+    };
+    changes.writes.iter().enumerate().map(plan_one).collect()
+}
+
+impl Op {
+    /// The file or link that goes away or is replaced.
+    pub(super) fn displaced(&self) -> Option<Node> {
+        self.before.filter(|node| !node.is_folder())
+    }
+
+    pub(super) fn removes_folder(&self) -> bool {
+        self.before.is_some_and(|node| node.is_folder())
+    }
+
+    pub(super) fn makes_folder(&self) -> bool {
+        matches!(self.after, After::Folder { .. })
+    }
+
+    pub(super) fn puts_file(&self) -> bool {
+        matches!(self.after, After::Written(_) | After::Moved(_))
+    }
+
+    /// Whether a listing of the folder above would show it.
+    pub(super) fn changes_listing(&self) -> bool {
+        !(self.puts_file() && self.before.is_some_and(|node| node.kind == Kind::File))
+    }
+
+    /// Where the new file waits, and where the displaced one does.
+    pub(super) fn slots(&self, disk: &mut Disk) -> io::Result<[Place; 2]> {
+        let folder = disk.folder(&self.shelf)?;
+        let name = |side| format!("{STAGING_PREFIX}{}.{side}", self.tag);
+        Ok(["new", "old"].map(|side| Place { folder: folder.clone(), name: name(side) }))
+    }
+}
+
+impl After {
+    /// Whether `place` holds exactly this.
+    pub(super) fn is_at(&self, place: &Place) -> io::Result<bool> {
+        Ok(match (self, place.stat()?) {
+            (Self::Nothing, found) => found.is_none(),
+            (Self::Folder { .. }, Some(node)) => node.is_folder(),
+            (Self::Written(digest), Some(node)) if node.kind == Kind::File => {
+                Digest::of_reader(place.open()?)? == *digest
+            }
+            (Self::Moved(moved), Some(node)) => {
+                (node.kind, node.size, node.modified) == (moved.kind, moved.size, moved.modified)
+            }
+            _ => false,
+        })
+    }
+}

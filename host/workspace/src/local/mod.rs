@@ -1,0 +1,157 @@
+//! The workspace as a folder on this machine: consistent reads, and commits that land whole.
+//!
+//! Writers take turns under a lock on the folder (`committer`). A commit is checked against what
+//! its transaction read (`validate`), announced in the `history`, and then carried out or taken
+//! back (`apply`). Readers take no lock: they use the history to look past any commit that began
+//! after they did (`snapshot`).
+
+mod apply;
+mod committer;
+mod disk;
+mod history;
+mod intent;
+mod lock;
+mod reservation;
+mod snapshot;
+mod validate;
+
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::ambient_authority;
+use cap_std::fs::Dir;
+use skillcell_core::{Context, Id};
+
+use self::committer::Committer;
+use self::disk::{Disk, Roots};
+use self::history::History;
+use self::lock::Lock;
+pub use self::reservation::Reservation;
+use self::snapshot::Snapshot;
+use crate::{Access, ChangeSet, CommitError, Quota, Transaction, WorkspaceError, WorkspacePath};
+
+/// A folder that skills and people work in together.
+pub struct Workspace {
+    shared: Arc<Shared>,
+    committer: Committer,
+}
+
+/// What readers and the committer both use.
+struct Shared {
+    roots: Arc<Roots>,
+    history: History,
+    scratch: Arc<Path>,
+    reservations: PathBuf,
+}
+
+/// A request to land one call's changes.
+pub struct Commit {
+    /// The call.
+    pub id: Id,
+    /// What it read and wrote.
+    pub changes: ChangeSet,
+    /// What it reserved, if it lost a conflict before.
+    pub reservation: Option<Reservation>,
+}
+
+impl Workspace {
+    /// Opens `folder`, and rolls back any commit that a crash cut short.
+    ///
+    /// `state` is a folder for this workspace alone, outside any project. It holds the history of
+    /// commits, the files that they displaced, and each skill's `/data`.
+    pub fn open(folder: &Path, state: &Path) -> Result<Self, WorkspaceError> {
+        let open = || -> io::Result<_> { Ok((folder.canonicalize()?, open_folder(folder)?)) };
+        let (path, workspace) =
+            open().map_err(|cause| WorkspaceError::Folder { path: folder.into(), cause })?;
+        let shared = Shared::open(path, workspace, state)
+            .map_err(|cause| WorkspaceError::State { path: state.into(), cause })?;
+        let shared = Arc::new(shared);
+        Ok(Self { committer: Committer::new(shared.clone()), shared })
+    }
+
+    /// The folder's real path.
+    pub fn path(&self) -> &Path {
+        &self.shared.roots.path
+    }
+
+    /// Where `path` really is in the workspace, if it is in it. It need not exist yet.
+    pub fn locate(&self, path: &Path) -> Option<WorkspacePath> {
+        let path = std::path::absolute(path).ok()?;
+        let real = path.ancestors().find_map(|known| {
+            Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?))
+        })?;
+        real.strip_prefix(self.path()).ok()?.to_str()?.to_owned().try_into().ok()
+    }
+
+    /// Starts a transaction. `skill_folder` is what it finds in the skill mount.
+    pub fn begin(
+        &self,
+        access: Arc<Access>,
+        quota: Quota,
+        skill_folder: Option<Arc<Path>>,
+    ) -> Transaction {
+        let disk = Disk::new(self.shared.roots.clone(), skill_folder);
+        let snapshot = Snapshot::new(self.shared.clone(), disk);
+        Transaction::new(Box::new(snapshot), access, quota, self.shared.scratch.clone())
+    }
+
+    /// Lands a change set whole and durably, unless something that it read has changed since.
+    /// Gives the commit's number in the history.
+    ///
+    /// The context's deadline and cancellation end the wait for a turn. A commit that has begun is
+    /// finished, even if this future is dropped.
+    pub async fn commit(&self, commit: Commit, cx: &Context) -> Result<u64, CommitError> {
+        self.committer.submit(commit, cx).await
+    }
+}
+
+impl Shared {
+    fn open(path: PathBuf, workspace: Dir, state: &Path) -> io::Result<Self> {
+        let private = |name| {
+            let folder = state.join(name);
+            DirBuilder::new().recursive(true).mode(0o700).create(&folder).map(|()| folder)
+        };
+        let data = open_folder(&private("data")?)?;
+        let shared = Self {
+            roots: Arc::new(Roots { path, workspace: workspace.into(), data }),
+            history: History::open(&private("history")?)?,
+            scratch: private("scratch")?.into(),
+            reservations: private("reservations")?,
+        };
+        shared.recover_if_abandoned()?;
+        Ok(shared)
+    }
+
+    fn disk(&self) -> Disk {
+        Disk::new(self.roots.clone(), None)
+    }
+
+    /// A commit that is unsettled while nobody holds the lock has lost its process.
+    fn recover_if_abandoned(&self) -> io::Result<()> {
+        if self.history.has_unsettled()?
+            && let Some(lock) = Lock::try_take(self)?
+            && let Err(error) = apply::recover(self, &lock)
+        {
+            // Snapshots look past it, so reading can go on. The next commit reports the error.
+            tracing::warn!(%error, "cannot yet clear up a commit that was cut short");
+        }
+        Ok(())
+    }
+}
+
+fn open_folder(path: &Path) -> io::Result<Dir> {
+    Dir::open_ambient_dir(path, ambient_authority())
+}
+
+/// Turns "there is nothing at that path" into `None`.
+fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use rustix::io::Errno;
+    match result.as_ref().map_err(Errno::from_io_error) {
+        // Opening a link without following it gives the last two, depending on the system.
+        Err(Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::MLINK)) => Ok(None),
+        _ => result.map(Some),
+    }
+}
