@@ -1,1 +1,31 @@
-//! Runs WebAssembly components under limits and grants, for skillcell
+//! Runs WebAssembly components under limits and grants. This is the only crate that names wasmtime.
+//!
+//! A [`Sandbox`] turns a component's bytes into a [`Program`]. A [`Cell`] is a program with the
+//! access and [`Limits`] that the user gave it, and each of its calls is a transaction in a fresh
+//! instance. Start reading at `cell.rs`. All that a guest can ask of the host is under `guest/`.
+
+mod cache;
+mod cell;
+mod engine;
+mod fault;
+mod guest;
+mod limits;
+mod pool;
+mod program;
+mod reply;
+
+pub use cell::Cell;
+pub use engine::{Sandbox, SandboxError};
+pub use limits::Limits;
+pub use program::{LoadError, Manifest, Program, Wants};
+
+mod wit {
+    wasmtime::component::bindgen!({
+        world: "skill",
+        imports: { default: trappable },
+        exports: { default: async },
+    });
+
+    pub(crate) use self::exports::skillcell::skill::tools;
+    pub(crate) use self::skillcell::skill::host;
+}

@@ -1,0 +1,128 @@
+//! One call of a skill, from its input to its commit.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+use serde_json::Value;
+use skillcell_core::{Context, ErrorKind, Failure, Outcome, SkillName};
+use skillcell_workspace::{Access, ChangeSet, Commit, CommitError, Mount, Quota, Workspace};
+use tracing::Instrument;
+
+use crate::guest::{Files, Guest, Setup};
+use crate::{Limits, Program, fault, reply};
+
+/// A program, with all that the user lets it do.
+pub struct Cell {
+    /// The skill's name, which also names its `/data`.
+    pub name: SkillName,
+    /// Its code.
+    pub program: Arc<Program>,
+    /// What it finds at `/workspace`.
+    pub workspace: Arc<Workspace>,
+    /// The part of the workspace that it may use.
+    pub access: Arc<Access>,
+    /// What it finds at `/skill`, if it is a folder.
+    pub folder: Option<Arc<Path>>,
+    /// Its environment variables.
+    pub env: Arc<[(String, String)]>,
+    /// The limits of each call.
+    pub limits: Limits,
+}
+
+impl Cell {
+    /// Calls `tool` in a fresh instance. Its writes land together if it succeeds, and otherwise
+    /// vanish. If someone else has changed what it read, it runs again.
+    pub async fn call(&self, tool: &str, input: Value, cx: &Context) -> Outcome {
+        self.transact(tool, input, cx).await.unwrap_or_else(Outcome::from)
+    }
+
+    async fn transact(&self, tool: &str, input: Value, cx: &Context) -> Result<Outcome, Failure> {
+        let input = self.encode(input)?;
+        let Program { sandbox, slots, .. } = &*self.program;
+        let mut admitted = sandbox.0.admission.admit(*slots, cx).await?;
+        let cx = &cx.clone().within(self.limits.timeout);
+        let (mut reservation, mut spent) = (None, Default::default());
+        loop {
+            let attempt = self.attempt(tool, &input, cx).instrument(tracing::debug_span!("guest"));
+            let (mut outcome, changes) = attempt.await;
+            drop(admitted);
+            outcome.usage.include(spent);
+            spent = outcome.usage;
+            if outcome.error().is_some() {
+                return Ok(outcome);
+            }
+            outcome.changes = changes.changes();
+            if changes.is_empty() || cx.dry_run {
+                return Ok(outcome);
+            }
+
+            let commit = Commit { id: outcome.id, changes, reservation: reservation.take() };
+            let lost = match self.workspace.commit(commit, cx).await {
+                Ok(_) => return Ok(outcome),
+                Err(CommitError::Conflict(lost)) => reservation.insert(lost),
+                Err(error) => return Ok(outcome.ended_by(self.refusal(&error, cx))),
+            };
+            tracing::debug!(paths = %lost, "lost a conflict; running again");
+            let turn = async {
+                lost.wait_for_turn().await;
+                sandbox.0.admission.admit(*slots, cx).await.ok()
+            };
+            admitted = tokio::select! {
+                biased;
+                _ = cx.stopped() => {
+                    let error = CommitError::Conflict(reservation.expect("it was just set"));
+                    return Ok(outcome.ended_by(self.refusal(&error, cx)));
+                }
+                Some(admitted) = turn => admitted,
+            };
+        }
+    }
+
+    /// Runs the guest once, in a transaction of its own.
+    async fn attempt(&self, tool: &str, input: &str, cx: &Context) -> (Outcome, ChangeSet) {
+        let quota = Quota { bytes: self.limits.write_bytes, files: self.limits.write_files };
+        let transaction = self.workspace.begin(self.access.clone(), quota, self.folder.clone());
+        let files = Files::new(transaction, Mount::Data(self.name.clone()), self.folder.is_some());
+        let setup = Setup { limits: self.limits, files: Some(files), env: Some(self.env.clone()) };
+
+        let linked = &self.program.linked;
+        let call = async |store: &mut _| {
+            let skill = linked.instantiate_async(&mut *store).await?;
+            skill.skillcell_skill_tools().call_call(store, tool, input).await
+        };
+        let (returned, remains) = Guest::run(linked.engine(), setup, cx, call).await;
+
+        let mut transaction = remains.files.expect("it was set up with files").transaction;
+        let outcome =
+            returned.and_then(|returned| reply::outcome(returned, self, &mut transaction));
+        let (changes, denied) = transaction.finish();
+        let (usage, output, reads) = (remains.usage, remains.output, changes.reads());
+        (Outcome { denied, output, usage, reads, ..outcome.unwrap_or_else(Outcome::from) }, changes)
+    }
+
+    fn encode(&self, input: Value) -> Result<String, Failure> {
+        let json = serde_json::to_string(&input).expect("a JSON value can be written");
+        if json.len() as u64 > self.limits.input {
+            let (size, limit) = (ByteSize(json.len() as u64), ByteSize(self.limits.input));
+            let message = format!("the input is {size}, over the limit of {limit}; raise `input`");
+            return Err(Failure::new(ErrorKind::TooLarge, message));
+        }
+        Ok(json)
+    }
+
+    fn refusal(&self, error: &CommitError, cx: &Context) -> Failure {
+        let (kind, why) = match error {
+            CommitError::Io(_) => (ErrorKind::Failed, error.to_string()),
+            _ if cx.cancel.is_cancelled() => (ErrorKind::Cancelled, "cancelled".into()),
+            CommitError::Busy => (
+                ErrorKind::Timeout,
+                format!("{} before its turn to commit", fault::late(&self.limits)),
+            ),
+            CommitError::Conflict(_) => {
+                (ErrorKind::Conflict, format!("{error}, and no time was left to run again"))
+            }
+        };
+        Failure::new(kind, format!("nothing was written: {why}"))
+    }
+}

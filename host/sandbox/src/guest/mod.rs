@@ -1,0 +1,147 @@
+//! The host's side of one instance: all that it can ask for, and the limits that it runs under.
+
+mod files;
+mod memory;
+mod output;
+mod pace;
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::FutureExt;
+use skillcell_core::{Context, ErrorKind, Failure, Output, Usage};
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime::{Engine, Store};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+pub(crate) use self::files::Files;
+use self::memory::MemoryMeter;
+use self::output::Capture;
+use crate::{Limits, fault, wit};
+
+/// Streams, descriptors and pollables, together.
+pub(crate) const MAX_HANDLES: usize = 10_000;
+/// The most that a stream takes in one write.
+const MAX_WRITE: usize = 1 << 20;
+/// The most random bytes in one request, which nothing can interrupt.
+const MAX_RANDOM_BYTES: u64 = 1 << 20;
+/// What a guest may hand over at once beyond its result limit, so that a small limit does not
+/// break its reading and writing.
+const TRANSFER_SLACK: u64 = 2 * MAX_WRITE as u64;
+
+/// The data of a store.
+pub(crate) struct Guest {
+    table: ResourceTable,
+    /// Clocks, randomness and standard streams. It is built on first use, which many calls skip.
+    wasi: Option<WasiCtx>,
+    setup: Setup,
+    memory: MemoryMeter,
+    capture: Capture,
+    cx: Context,
+    /// When it last let other calls have the thread.
+    last_pause: Instant,
+}
+
+/// What an instance is given. The default has no files and no environment.
+#[derive(Default)]
+pub(crate) struct Setup {
+    pub limits: Limits,
+    pub files: Option<Files>,
+    pub env: Option<Arc<[(String, String)]>>,
+}
+
+/// What is left when an instance has ended, however it did.
+pub(crate) struct Remains {
+    pub files: Option<Files>,
+    pub output: Output,
+    pub usage: Usage,
+}
+
+/// Everything that a guest can import.
+pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    wit::host::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+    // The stock filesystem that this replaces is never given a folder.
+    files::add_to_linker(linker.allow_shadowing(true))?;
+    Ok(linker)
+}
+
+impl Guest {
+    /// Does `work` in a new store, under the limits of `setup`, until `cx` stops it.
+    pub(crate) async fn run<T>(
+        engine: &Engine,
+        setup: Setup,
+        cx: &Context,
+        work: impl AsyncFnOnce(&mut Store<Self>) -> wasmtime::Result<T>,
+    ) -> (Result<T, Failure>, Remains) {
+        let limits = setup.limits;
+        let mut store = Self::new(setup, cx).into_store(engine);
+        let ended = tokio::select! {
+            biased;
+            ended = AssertUnwindSafe(work(&mut store)).catch_unwind() => {
+                ended.unwrap_or_else(|_| Err(Failure::new(ErrorKind::Trap, HOST_PANICKED).into()))
+            }
+            reason = cx.stopped() => Err(reason.into()),
+        };
+
+        let fuel = limits.fuel - store.get_fuel().expect("fuel is on");
+        let Self { setup, memory, capture, .. } = store.into_data();
+        let usage = Usage { fuel, memory_bytes: memory.used(), micros: 0 };
+        let output = capture.finish();
+        let result = ended.map_err(|error| match fault::explain(&error, &limits, &output.stderr) {
+            Failure { kind: kind @ ErrorKind::Timeout, .. } => {
+                Failure::new(kind, fault::late(&limits))
+            }
+            failure => failure,
+        });
+        (result, Remains { files: setup.files, output, usage })
+    }
+
+    fn new(setup: Setup, cx: &Context) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        Self {
+            table,
+            wasi: None,
+            memory: MemoryMeter::new(setup.limits.memory),
+            capture: Capture::new(setup.limits.output),
+            setup,
+            cx: cx.clone(),
+            last_pause: Instant::now(),
+        }
+    }
+
+    fn into_store(self, engine: &Engine) -> Store<Self> {
+        let limits = self.setup.limits;
+        let mut store = Store::new(engine, self);
+        store.limiter(|guest| &mut guest.memory);
+        store.set_hostcall_fuel(limits.result.saturating_add(TRANSFER_SLACK) as usize);
+        store.set_max_component_handles(MAX_HANDLES);
+        pace::install(&mut store, limits.fuel);
+        store
+    }
+}
+
+const HOST_PANICKED: &str = "skillcell itself failed while serving the skill; please report this";
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        let ctx = self.wasi.get_or_insert_with(|| {
+            let [stdout, stderr] = self.capture.streams();
+            WasiCtx::builder()
+                .stdout(stdout)
+                .stderr(stderr)
+                .envs(self.setup.env.as_deref().unwrap_or_default())
+                .initial_cwd("/workspace")
+                .max_random_size(MAX_RANDOM_BYTES)
+                // Some toolchains import sockets whether or not they use them, so they link and fail.
+                .allow_tcp(false)
+                .allow_udp(false)
+                .allow_ip_name_lookup(false)
+                .build()
+        });
+        WasiCtxView { ctx, table: &mut self.table }
+    }
+}

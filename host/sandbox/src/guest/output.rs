@@ -1,0 +1,164 @@
+//! What a guest prints, logs and reports. None of it reaches the host's own streams from here.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{self, Poll};
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use parking_lot::Mutex;
+use skillcell_core::{Event, Level, LogLine, Output};
+use tokio::io::AsyncWrite;
+use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
+use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
+
+use super::Guest;
+use crate::wit::host;
+
+/// What a log line costs beyond its text, so that empty lines are not free.
+const BYTES_PER_LOG_LINE: u64 = 32;
+/// Progress is for people to watch: reports that come faster, or are longer, are cut.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const PROGRESS_BYTES: usize = 200;
+
+pub(super) struct Capture {
+    limit: u64,
+    streams: Option<[Stream; 2]>,
+    logs: Vec<LogLine>,
+    logged_bytes: u64,
+    dropped_bytes: u64,
+    last_progress: Option<Instant>,
+}
+
+impl Capture {
+    pub(super) fn new(limit: u64) -> Self {
+        let logs = Vec::new();
+        Self { limit, streams: None, logs, logged_bytes: 0, dropped_bytes: 0, last_progress: None }
+    }
+
+    /// Standard output and standard error.
+    pub(super) fn streams(&mut self) -> [Stream; 2] {
+        let stream = || Stream { limit: self.limit, kept: Arc::default() };
+        self.streams.get_or_insert_with(|| [stream(), stream()]).clone()
+    }
+
+    pub(super) fn finish(self) -> Output {
+        let mut dropped_bytes = self.dropped_bytes;
+        let text = |stream: Stream| {
+            let kept = stream.kept.lock();
+            dropped_bytes += kept.dropped_bytes;
+            String::from_utf8_lossy(&kept.bytes).into_owned()
+        };
+        let [stdout, stderr] = self.streams.map(|both| both.map(text)).unwrap_or_default();
+        Output { stdout, stderr, logs: self.logs, dropped_bytes }
+    }
+}
+
+impl host::Host for Guest {
+    fn log(&mut self, level: host::Level, message: String) -> wasmtime::Result<()> {
+        let level = match level {
+            host::Level::Debug => Level::Debug,
+            host::Level::Info => Level::Info,
+            host::Level::Warn => Level::Warn,
+            host::Level::Error => Level::Error,
+        };
+        let (capture, cost) = (&mut self.capture, BYTES_PER_LOG_LINE + message.len() as u64);
+        capture.logged_bytes += cost;
+        if capture.logged_bytes <= capture.limit {
+            self.cx.emit(Event::Log { level, message: &message });
+            capture.logs.push(LogLine { level, message });
+        } else {
+            capture.dropped_bytes += cost;
+        }
+        Ok(())
+    }
+
+    fn progress(&mut self, done: u64, total: Option<u64>, message: String) -> wasmtime::Result<()> {
+        let last = &mut self.capture.last_progress;
+        if last.is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL) {
+            *last = Some(Instant::now());
+            let message = &message[..message.floor_char_boundary(PROGRESS_BYTES)];
+            self.cx.emit(Event::Progress { done, total, message });
+        }
+        Ok(())
+    }
+}
+
+/// Keeps the start of what is written. Writing never fails, so a talkative guest still finishes.
+#[derive(Clone)]
+pub(super) struct Stream {
+    limit: u64,
+    kept: Arc<Mutex<Kept>>,
+}
+
+#[derive(Default)]
+struct Kept {
+    bytes: Vec<u8>,
+    dropped_bytes: u64,
+}
+
+impl Stream {
+    fn keep(&self, bytes: &[u8]) {
+        let mut kept = self.kept.lock();
+        let room = (self.limit - kept.bytes.len() as u64).min(bytes.len() as u64);
+        kept.bytes.extend(&bytes[..room as usize]);
+        kept.dropped_bytes += bytes.len() as u64 - room;
+    }
+}
+
+impl IsTerminal for Stream {
+    fn is_terminal(&self) -> bool {
+        false
+    }
+}
+
+impl StdoutStream for Stream {
+    fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
+        Box::new(self.clone())
+    }
+
+    fn p2_stream(&self) -> Box<dyn OutputStream> {
+        Box::new(self.clone())
+    }
+}
+
+impl OutputStream for Stream {
+    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        self.keep(&bytes);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> StreamResult<()> {
+        Ok(())
+    }
+
+    fn check_write(&mut self) -> StreamResult<usize> {
+        Ok(super::MAX_WRITE)
+    }
+}
+
+#[async_trait]
+impl Pollable for Stream {
+    async fn ready(&mut self) {}
+}
+
+impl AsyncWrite for Stream {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        _: &mut task::Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        self.keep(bytes);
+        Poll::Ready(Ok(bytes.len()))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut task::Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut task::Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
