@@ -1,0 +1,125 @@
+//! Which files and folders are skills, and what each is called.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use skillcell_core::SkillName;
+
+use crate::{CatalogError, bundled};
+
+/// Far above the largest interpreter, and it keeps a stray huge file out of memory.
+const MAX_COMPONENT_BYTES: u64 = 256 << 20;
+
+/// Where a skill comes from. Its paths are real ones, with no links in them.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Origin {
+    /// It is part of skillcell.
+    Bundled(&'static [u8]),
+    /// It is one component.
+    File(PathBuf),
+    /// It is a folder, which it also sees as `/skill`.
+    Folder {
+        /// The folder.
+        folder: PathBuf,
+        /// The one component directly in it.
+        component: PathBuf,
+    },
+}
+
+impl Origin {
+    /// Its file or folder, unless it is bundled.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Bundled(_) => None,
+            Self::File(path) | Self::Folder { folder: path, .. } => Some(path),
+        }
+    }
+
+    pub(crate) fn read(&self) -> io::Result<Cow<'static, [u8]>> {
+        let file = match self {
+            Self::Bundled(bytes) => return Ok(Cow::Borrowed(bytes)),
+            Self::File(component) | Self::Folder { component, .. } => File::open(component)?,
+        };
+        let size = file.metadata()?.len();
+        if size > MAX_COMPONENT_BYTES {
+            return Err(io::Error::other(format!("it is over {} MiB", MAX_COMPONENT_BYTES >> 20)));
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(MAX_COMPONENT_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path().unwrap_or(Path::new("bundled")).display().fmt(f)
+    }
+}
+
+impl fmt::Debug for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The entries of a skills folder that are meant as skills. A folder that is missing has none.
+pub(crate) fn candidates(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let is_skill = |path: &PathBuf| match path.is_dir() {
+        true => components_in(path).is_ok_and(|found| !found.is_empty()),
+        false => is_component(path),
+    };
+    match visible_entries(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        entries => Ok(entries?.into_iter().filter(is_skill).collect()),
+    }
+}
+
+/// The skill at `path`, which is named after it.
+pub(crate) fn identify(path: &Path) -> Result<(SkillName, Origin), CatalogError> {
+    let unusable = |why: String| CatalogError::Unusable { skill: path.display().to_string(), why };
+    let real = path.canonicalize().map_err(|error| unusable(error.to_string()))?;
+    let (name, origin) = if real.is_dir() {
+        let found = components_in(&real).map_err(|error| unusable(error.to_string()))?;
+        let [component] = <[_; 1]>::try_from(found).map_err(|found| {
+            unusable(format!("a skill's folder needs one .wasm file, and it has {}", found.len()))
+        })?;
+        let name = path.file_name().or(real.file_name()).map(ToOwned::to_owned);
+        (name, Origin::Folder { folder: real, component })
+    } else if real.is_file() {
+        (path.file_stem().map(ToOwned::to_owned), Origin::File(real))
+    } else {
+        return Err(unusable("it is neither a file nor a folder".into()));
+    };
+    let name = name.unwrap_or_default();
+    match name.to_string_lossy().parse::<SkillName>() {
+        Ok(name) if bundled::is_reserved(name.as_str()) => {
+            Err(unusable(format!("the name `{name}` is kept for a bundled skill; rename it")))
+        }
+        Ok(name) => Ok((name, origin)),
+        Err(error) => Err(unusable(error.to_string())),
+    }
+}
+
+fn components_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    Ok(visible_entries(folder)?.into_iter().filter(|path| is_component(path)).collect())
+}
+
+fn is_component(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm")) && path.is_file()
+}
+
+/// Editors and copying tools leave hidden files beside the real ones.
+fn visible_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}

@@ -1,0 +1,91 @@
+//! A loaded skill, and its functions as tools.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use skillcell_core::{
+    Context, Digest, Outcome, SkillName, Tool, ToolSpec, async_trait, did_you_mean, policy,
+};
+use skillcell_sandbox::{Cell, Manifest};
+
+use crate::{CatalogError, Origin, Permit};
+
+/// A skill that is ready to be called.
+pub struct Skill {
+    cell: Arc<Cell>,
+    origin: Origin,
+    permit: Permit,
+    /// In the order of the manifest.
+    tools: Vec<Arc<dyn Tool>>,
+}
+
+impl Skill {
+    pub(crate) fn new(cell: Cell, origin: Origin, permit: Permit) -> Self {
+        let cell = Arc::new(cell);
+        let tool = |own: &ToolSpec| {
+            let spec = ToolSpec { name: cell.name.qualify(&own.name), ..own.clone() };
+            policy::standard(SkillTool { cell: cell.clone(), name: own.name.clone(), spec })
+        };
+        let tools = cell.program.manifest().tools.iter().map(tool).collect();
+        Self { cell, origin, permit, tools }
+    }
+
+    /// Its name, which is that of its file or folder.
+    pub fn name(&self) -> &SkillName {
+        &self.cell.name
+    }
+
+    /// Where it comes from.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The digest of its component.
+    pub fn digest(&self) -> Digest {
+        self.cell.program.digest()
+    }
+
+    /// What it says of itself.
+    pub fn manifest(&self) -> &Manifest {
+        self.cell.program.manifest()
+    }
+
+    /// What it may do.
+    pub fn permit(&self) -> &Permit {
+        &self.permit
+    }
+
+    /// Its tools, each named `SKILL__TOOL`.
+    pub fn tools(&self) -> &[Arc<dyn Tool>] {
+        &self.tools
+    }
+
+    /// The tool with this bare name.
+    pub fn tool(&self, name: &str) -> Result<&Arc<dyn Tool>, CatalogError> {
+        let names = || self.manifest().tools.iter().map(|tool| tool.name.as_str());
+        let index = names().position(|own| own == name);
+        index.map(|index| &self.tools[index]).ok_or_else(|| CatalogError::UnknownTool {
+            skill: self.name().clone(),
+            name: name.into(),
+            hint: did_you_mean(name, names()),
+        })
+    }
+}
+
+struct SkillTool {
+    cell: Arc<Cell>,
+    /// The name that the guest knows it by.
+    name: String,
+    spec: ToolSpec,
+}
+
+#[async_trait]
+impl Tool for SkillTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    async fn call(&self, input: Value, cx: &Context) -> Outcome {
+        self.cell.call(&self.name, input, cx).await
+    }
+}
