@@ -1,0 +1,129 @@
+//! `list` and `show`.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use skillcell::{CatalogError, Limits, Permit, Size, Skill, Timeout, ToolSpec};
+
+use crate::terminal;
+
+pub(crate) fn list(found: &[Result<Arc<Skill>, CatalogError>], json: bool) {
+    let skills = || found.iter().flatten();
+    let problems = found.iter().filter_map(|skill| Some(skill.as_ref().err()?.to_string()));
+    if json {
+        let skills: Vec<_> = skills().map(|skill| as_json(skill)).collect();
+        return terminal::json(
+            &json!({ "skills": skills, "problems": problems.collect::<Vec<_>>() }),
+        );
+    }
+    let width = skills().map(|skill| skill.name().as_str().len()).max().unwrap_or(0);
+    for skill in skills() {
+        let manifest = skill.manifest();
+        let tools: Vec<_> = manifest.tools.iter().map(|tool| tool.name.as_str()).collect();
+        let summary = manifest.description.lines().next().unwrap_or_default();
+        line(format!("{:width$}  {summary:.200}", skill.name()));
+        line(format!("{:width$}  tools: {}", "", tools.join(", ")));
+    }
+    problems.for_each(|problem| terminal::message("warning: ", &problem));
+}
+
+pub(crate) fn show(skill: &Skill, json: bool) {
+    if json {
+        return terminal::json(&as_json(skill));
+    }
+    let manifest = skill.manifest();
+    line(format!("{} {}", skill.name(), manifest.version));
+    paragraph(2, &manifest.description);
+    line(format!("from     {}", skill.origin()));
+    line(format!("digest   {:?}", skill.digest()));
+    line(format!("wants    {}", in_words(&json!(manifest.wants))));
+    line(format!("granted  {}", in_words(&grants(skill.permit()))));
+    line(format!("limits   {}", in_words(&limits(&skill.permit().limits))));
+    manifest.tools.iter().for_each(show_tool);
+}
+
+fn show_tool(tool: &ToolSpec) {
+    line(String::new());
+    line(format!("{}{}", tool.name, if tool.hints.read_only { " (read-only)" } else { "" }));
+    paragraph(2, &tool.description);
+    let required = tool.input_schema["required"].as_array();
+    for (name, field) in tool.input_schema["properties"].as_object().into_iter().flatten() {
+        let need = match &field["default"] {
+            _ if required.is_some_and(|all| all.iter().any(|one| one == name)) => {
+                ", required".into()
+            }
+            Value::Null => String::new(),
+            default => format!(", default {default}"),
+        };
+        line(format!("    {name}: {}{need}", type_of(field)));
+        paragraph(8, field["description"].as_str().unwrap_or_default());
+    }
+}
+
+/// A schema in a few words. `--json` has it whole.
+fn type_of(schema: &Value) -> String {
+    let options = |key: &str, word: fn(&Value) -> String| {
+        let words = schema[key].as_array()?.iter().map(word).filter(|word| word != "null");
+        Some(words.collect::<Vec<_>>().join(" or "))
+    };
+    let name: fn(&Value) -> String = |name| name.as_str().unwrap_or("any").into();
+    (schema.get("const").map(Value::to_string))
+        .or_else(|| options("enum", Value::to_string))
+        .or_else(|| options("anyOf", type_of).or_else(|| options("oneOf", type_of)))
+        .or_else(|| schema.get("items").map(|items| format!("list of {}", type_of(items))))
+        .or_else(|| options("type", name))
+        .unwrap_or_else(|| name(&schema["type"]))
+}
+
+fn as_json(skill: &Skill) -> Value {
+    let manifest = skill.manifest();
+    json!({
+        "name": skill.name(),
+        "version": manifest.version,
+        "description": manifest.description,
+        "from": skill.origin().to_string(),
+        "digest": skill.digest(),
+        "wants": manifest.wants,
+        "granted": grants(skill.permit()),
+        "limits": limits(&skill.permit().limits),
+        "tools": manifest.tools,
+    })
+}
+
+fn grants(permit: &Permit) -> Value {
+    json!({ "read": permit.read, "write": permit.write, "env": permit.env })
+}
+
+/// As `skillcell.toml` takes them.
+fn limits(limits: &Limits) -> Value {
+    let size = |bytes| Size(bytes).to_string();
+    json!({
+        "timeout": Timeout(limits.timeout).to_string(),
+        "fuel": limits.fuel,
+        "memory": size(limits.memory),
+        "input": size(limits.input),
+        "result": size(limits.result),
+        "write_bytes": size(limits.write_bytes),
+        "write_files": limits.write_files,
+        "output": size(limits.output),
+    })
+}
+
+/// An object as `key value, key value`, less its empty lists.
+fn in_words(object: &Value) -> String {
+    let pairs = object.as_object().into_iter().flatten().filter_map(|(key, value)| match value {
+        Value::Array(items) if items.is_empty() => None,
+        Value::String(text) => Some(format!("{key} {text}")),
+        value => Some(format!("{key} {value}")),
+    });
+    pairs.reduce(|all, pair| format!("{all}, {pair}")).unwrap_or_else(|| "nothing".into())
+}
+
+/// A skill wrote most of this text, and must not be able to add a line that looks like ours.
+fn line(text: String) {
+    terminal::result(&terminal::escape(&text, |_| false));
+}
+
+fn paragraph(indent: usize, text: &str) {
+    text.lines().for_each(|text| line(format!("{:indent$}{text}", "")));
+}

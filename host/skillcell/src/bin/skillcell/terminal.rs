@@ -1,0 +1,71 @@
+//! All printing goes through here, so that no text from a skill or a model can drive the terminal.
+//!
+//! A stream that has been closed, as by `head`, is no reason to abandon a run, so errors are dropped.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+/// Prints a line of the result.
+pub(crate) fn result(text: &str) {
+    let _ = writeln!(io::stdout().lock(), "{}", escape(text, is_layout));
+}
+
+/// Prints the result as JSON. The escapes that keep a terminal safe are JSON's own, so it still
+/// reads back exactly.
+pub(crate) fn json(value: &impl Serialize) {
+    result(&serde_json::to_string_pretty(value).expect("our own types can be written as JSON"));
+}
+
+/// Prints one line for the user to watch. Text within it cannot pass for another line.
+pub(crate) fn status(line: &str) {
+    let _ = io::stderr().write_all(format!("{}\n", escape(line, |_| false)).as_bytes());
+}
+
+/// Prints text that may have several lines, all but the first of them indented.
+pub(crate) fn message(label: &str, text: &str) {
+    let text = text.trim_end().replace('\n', "\n  ");
+    stream(&format!("{label}{text}\n"));
+}
+
+/// Prints a piece of running text.
+pub(crate) fn stream(text: &str) {
+    let _ = io::stderr().write_all(escape(text, is_layout).as_bytes());
+}
+
+/// Takes the lines of the log.
+pub(crate) struct LogWriter;
+
+impl Write for LogWriter {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        message("", &String::from_utf8_lossy(line));
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// `text` with each control character but those that `keep` allows written as `\u001b` is.
+pub(crate) fn escape(text: &str, keep: fn(char) -> bool) -> Cow<'_, str> {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_unsafe = |c: char| (c.is_control() || reorders(c)) && !keep(c);
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match is_unsafe(c) {
+            true => write!(escaped, "\\u{:04x}", c as u32).expect("a string can grow"),
+            false => escaped.push(c),
+        }
+    }
+    escaped.into()
+}
+
+fn is_layout(c: char) -> bool {
+    matches!(c, '\n' | '\t')
+}

@@ -1,0 +1,34 @@
+//! Why a host cannot be opened or used.
+
+use std::path::PathBuf;
+
+use skillcell_catalog::CatalogError;
+use skillcell_core::SourceError;
+use skillcell_sandbox::SandboxError;
+use skillcell_workspace::WorkspaceError;
+
+/// A problem with the set-up. What goes wrong within a call is in its outcome.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum Error {
+    #[error(
+        "cannot find your home folder; set SKILLCELL_HOME to where skillcell may keep its state"
+    )]
+    NoHome,
+    #[error(
+        "{} holds far more than one project; work in a folder below it, or pass `--workspace` if you mean it",
+        .0.display()
+    )]
+    BroadWorkspace(PathBuf),
+    #[error("there is no skills folder {}", .0.display())]
+    NoSkillsFolder(PathBuf),
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error(transparent)]
+    Workspace(#[from] WorkspaceError),
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
+    #[error(transparent)]
+    Catalog(#[from] CatalogError),
+}
