@@ -1,4 +1,4 @@
-//! An output file, written as a draft beside its place because it may be the input too.
+//! An output file, written as a draft first because it may be the input too.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -49,7 +49,10 @@ impl TableFile {
         if let Some(folder) = Path::new(&path).parent() {
             fs::create_dir_all(folder).context(&path)?;
         }
-        let draft = PathBuf::from(format!("{path}.table-draft"));
+        // In the sandbox `/tmp` needs no grant, and a file can be renamed out of it.
+        let sandboxed = cfg!(target_family = "wasm");
+        let draft =
+            PathBuf::from(if sandboxed { "/tmp/draft".into() } else { format!("{path}.draft") });
         let file = File::create(&draft).context(&path)?;
         Ok(Self { path, draft, file, encoder, buffer })
     }
@@ -71,7 +74,9 @@ impl TableFile {
     pub fn finish(mut self) -> Result<String> {
         self.encoder.end(&mut self.buffer);
         self.file.write_all(&self.buffer).context(&self.path)?;
-        fs::rename(&self.draft, &self.path).context(&self.path)?;
+        // If the output is a link, it is the file behind it that is replaced.
+        let place = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone().into());
+        fs::rename(&self.draft, place).context(&self.path)?;
         Ok(self.path)
     }
 }

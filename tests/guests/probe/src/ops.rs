@@ -42,9 +42,16 @@ pub(crate) enum Op {
 /// Runs operations with their paths below `root`. Each gives its value, or the kind of its error.
 pub(crate) fn run(root: &Path, ops: &[Op]) -> Vec<Value> {
     let mut open = HashMap::new();
-    let result =
-        |op| step(root, &mut open, op).unwrap_or_else(|error| json!(format!("{:?}", error.kind())));
+    let result = |op| step(root, &mut open, op).unwrap_or_else(|error| json!(kind(&error)));
     ops.iter().map(result).collect()
+}
+
+fn kind(error: &io::Error) -> String {
+    match error.raw_os_error() {
+        // On WASI the standard library has no kind for this number.
+        Some(55) if cfg!(target_os = "wasi") => "DirectoryNotEmpty".into(),
+        _ => format!("{:?}", error.kind()),
+    }
 }
 
 fn step(root: &Path, open: &mut HashMap<u8, File>, op: &Op) -> io::Result<Value> {
@@ -90,7 +97,12 @@ fn step(root: &Path, open: &mut HashMap<u8, File>, op: &Op) -> io::Result<Value>
             let mut options = File::options();
             options.read(has('r')).write(has('w')).append(has('a'));
             options.create(has('c')).create_new(has('x')).truncate(has('t'));
-            open.insert(*id, options.open(at(path))?);
+            let file = options.open(at(path))?;
+            // What can be done with an open folder differs from one system to the next.
+            if file.metadata()?.is_dir() {
+                return Err(io::ErrorKind::IsADirectory.into());
+            }
+            open.insert(*id, file);
             Value::Null
         }
         Op::Put(id, text) => json!(file(id)?.write_all(text.as_bytes())?),
