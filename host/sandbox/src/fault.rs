@@ -25,7 +25,7 @@ pub(crate) fn explain(error: &wasmtime::Error, limits: &Limits, stderr: &str) ->
             return Failure::new(ErrorKind::OutOfFuel, message);
         }
         _ if cause.contains("fuel allocated for hostcalls") => return result_too_large(limits),
-        _ if cause.contains("HANDLES")
+        _ if cause.contains("handle limit exceeded")
             || matches!(error.downcast_ref(), Some(ResourceTableError::Full)) =>
         {
             let message = format!("the skill held more than {MAX_HANDLES} handles at once");

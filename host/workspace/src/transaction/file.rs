@@ -214,7 +214,7 @@ impl FileHandle {
 
     /// Cuts the file, or fills it up with zeros.
     pub fn set_len(&self, len: u64) -> Result<(), FsError> {
-        self.for_writing()?.prepare(len, 0, &self.meter)
+        self.for_writing().map_err(|_| FsError::Invalid)?.prepare(len, 0, &self.meter)
     }
 
     /// Sets the time at which it counts as modified.

@@ -42,12 +42,13 @@ impl Transaction {
         self.check_removal(&from.at, from.kind())?;
         self.check_write(&to.at, to.kind().or(from.kind()).unwrap_or(Kind::File))?;
 
-        let (from, item) = from.existing()?;
+        let (item, replaced) = (from.found?, to.found?.map(|item| item.kind()));
+        let (from, item) = (from.at, item.ok_or(FsError::NotFound)?);
         let is_folder = item.kind() == Kind::Folder;
-        let replaced = to.found?.map(|item| item.kind());
         match replaced {
             _ if to.at == from => return Ok(()),
             _ if to.at.is_below(&from) => return Err(FsError::Invalid),
+            _ if from.is_below(&to.at) => return Err(FsError::NotEmpty),
             _ if to.must_be_folder && !is_folder => return Err(FsError::NotAFolder),
             Some(Kind::Folder) if is_folder => self.check_empty(&to.at)?,
             Some(Kind::Folder) => return Err(FsError::IsAFolder),

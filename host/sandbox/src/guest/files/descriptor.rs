@@ -13,7 +13,7 @@ use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsResult};
 
-use super::streams::{Reader, Writer};
+use super::streams::Offsets;
 use super::{convert, retype};
 use crate::guest::Guest;
 
@@ -21,9 +21,16 @@ type Fd = Resource<types::Descriptor>;
 
 pub(super) struct Descriptor {
     /// Where it was opened.
-    pub at: Location,
+    at: Location,
     /// `None` for a folder.
-    pub file: Option<Arc<FileHandle>>,
+    file: Option<Arc<FileHandle>>,
+    offsets: Offsets,
+}
+
+impl Descriptor {
+    pub(super) fn new(at: Location, file: Option<FileHandle>) -> Self {
+        Self { at, file: file.map(Arc::new), offsets: Offsets::default() }
+    }
 }
 
 impl Guest {
@@ -35,9 +42,13 @@ impl Guest {
         self.descriptor(fd)?.file.as_ref().ok_or_else(|| ErrorCode::IsDirectory.into())
     }
 
+    fn offsets(&mut self, fd: &Fd) -> FsResult<&mut Offsets> {
+        Ok(&mut self.table.get_mut::<Descriptor>(&retype(fd))?.offsets)
+    }
+
     fn folder(&self, fd: &Fd) -> FsResult<Location> {
         match self.descriptor(fd)? {
-            Descriptor { at, file: None } => Ok(at.clone()),
+            Descriptor { at, file: None, .. } => Ok(at.clone()),
             Descriptor { .. } => Err(ErrorCode::NotDirectory.into()),
         }
     }
@@ -57,7 +68,8 @@ impl Guest {
         if !file.is_writable() {
             return Err(ErrorCode::BadDescriptor.into());
         }
-        Ok(self.table.push::<DynOutputStream>(Box::new(Writer { file, offset }))?)
+        let writer = self.offsets(fd)?.writer(file, offset);
+        Ok(self.table.push::<DynOutputStream>(Box::new(writer))?)
     }
 }
 
@@ -84,7 +96,7 @@ impl types::HostDescriptor for Guest {
             follow: follows(lookup),
         };
         let Opened { at, file } = self.within(&fd, |files, base| files.open(base, &path, how))?;
-        Ok(retype(&self.table.push(Descriptor { at, file: file.map(Arc::new) })?))
+        Ok(retype(&self.table.push(Descriptor::new(at, file))?))
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
@@ -97,7 +109,8 @@ impl types::HostDescriptor for Guest {
         if !file.is_readable() {
             return Err(ErrorCode::BadDescriptor.into());
         }
-        Ok(self.table.push::<DynInputStream>(Box::new(Reader { file, offset }))?)
+        let reader = self.offsets(&fd)?.reader(file, offset);
+        Ok(self.table.push::<DynInputStream>(Box::new(reader))?)
     }
 
     fn write_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynOutputStream>> {

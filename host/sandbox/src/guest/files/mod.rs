@@ -84,7 +84,7 @@ impl preopens::Host for Guest {
             mounts.map(|mount| (mount.guest_path(), mount)).chain([(".", Mount::Workspace)]);
         named
             .map(|(name, mount)| {
-                let handle = self.table.push(Descriptor { at: mount.root(), file: None })?;
+                let handle = self.table.push(Descriptor::new(mount.root(), None))?;
                 Ok((retype(&handle), name.to_owned()))
             })
             .collect()

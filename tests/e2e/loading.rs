@@ -1,0 +1,95 @@
+//! Which files are skills, and what is said of those that are not.
+
+use serde_json::json;
+
+use crate::harness::*;
+
+fn names(world: &World) -> Vec<String> {
+    let listing = world.run(&["list", "--json"]).succeeded().json();
+    let skills = listing["skills"].as_array().unwrap().iter();
+    skills.map(|skill| skill["name"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn skills_are_found_in_each_usual_folder() {
+    let world = World::new();
+    for path in [
+        "skills/a.wasm",
+        ".agents/skills/b/main.wasm",
+        "../user/.agents/skills/c.wasm",
+        "skills/.d.wasm",
+    ] {
+        world.write(path, PROBE);
+    }
+    assert_eq!(names(&world), ["a", "b", "c", "files", "probe", "search", "table"]);
+}
+
+#[test]
+fn a_skill_can_be_called_by_its_path() {
+    let world = World::new();
+    world.write("build/mine.wasm", PROBE);
+    assert_eq!(world.call("build/mine.wasm echo", json!({ "value": 7 })).json(), 7);
+    world.call("build/other.wasm echo", json!({})).failed(2, &["build/other.wasm", "No such file"]);
+}
+
+#[test]
+fn a_bad_file_gets_one_clear_message_and_spoils_no_other_skill() {
+    let wat = |text| wat::parse_str(text).unwrap();
+    let world = World::new();
+    for (bytes, why) in [
+        (b"#!/bin/sh".to_vec(), "not a WebAssembly component"),
+        (vec![], "not a WebAssembly component"),
+        (wat("(module)"), "core WebAssembly module"),
+        (PROBE[..PROBE.len() / 2].to_vec(), "not a valid component"),
+        (
+            wat(r#"(component (import "acme:db/query" (instance (export "run" (func)))))"#),
+            "`acme:db/query`",
+        ),
+        (wat("(component)"), "skillcell:skill/tools"),
+    ] {
+        world.install("bad.wasm", bytes);
+        world.call("bad run", json!({})).failed(2, &["bad.wasm", why]);
+        assert!(world.run(&["list"]).succeeded().stderr.contains(why));
+        assert_eq!(names(&world), ["files", "probe", "search", "table"]);
+    }
+}
+
+#[test]
+fn two_skills_of_one_name_are_both_refused() {
+    let world = World::new();
+    world.write("skills/probe.wasm", PROBE);
+    world.call("probe state", json!({})).failed(2, &["workspace/skills/probe.wasm", "two skills"]);
+}
+
+#[test]
+fn no_skill_takes_a_bundled_name_or_an_unusable_one() {
+    let world = World::new();
+    for name in ["files.wasm", "Python.wasm", "my skill.wasm", "a__b.wasm"] {
+        world.install(name, PROBE);
+        assert!(world.run(&["list"]).stderr.contains(name), "{name}");
+    }
+    assert_eq!(world.run(&["show", "files", "--json"]).json()["from"], "bundled");
+    world.call("../skills/files.wasm state", json!({})).failed(2, &["kept for a bundled skill"]);
+}
+
+#[test]
+fn code_is_compiled_once_for_its_contents_and_again_if_the_cache_is_damaged() {
+    let world = World::new();
+    std::fs::remove_file(world.path("../home/cache")).unwrap();
+    world.install("copy.wasm", PROBE);
+    let compiles = |skill| world.run(&["show", skill]).succeeded().stderr.contains("compiling");
+    assert_eq!([compiles("probe"), compiles("probe"), compiles("copy")], [true, false, false]);
+
+    let cached =
+        tree(&world.path("../home/cache")).into_keys().find(|path| path.ends_with(".cwasm"));
+    world.write(&format!("../home/cache/{}", cached.unwrap()), "damaged");
+    assert_eq!([compiles("probe"), compiles("probe")], [true, false]);
+}
+
+#[test]
+fn it_runs_where_the_pool_cannot_be_reserved() {
+    let world = World::new();
+    let limited = ["/bin/sh", "-c", "ulimit -v 2000000; exec \"$@\"", "sh"];
+    let args = ["call", "probe", "flood", "--input", r#"{"what": "memory", "amount": 100000000}"#];
+    Ran::from(world.wrapped(&limited, &args).output().unwrap()).succeeded();
+}
