@@ -37,10 +37,27 @@ macro_rules! __export_skill {
 }
 
 pub fn call(skill: &Skill, tool: &str, input: &str) -> Result<wit::Outcome, wit::Failure> {
-    // wasi-libc starts in `/` whatever the host says, where `data/x.csv` would name the `/data`
-    // mount. This fails only when there is no workspace, and a tool that needs none still runs.
-    _ = std::env::set_current_dir("/workspace");
+    enter_workspace();
     Ok(skill.call_text(tool, input)?.into())
+}
+
+/// wasi-libc starts in `/` whatever the host says, where `data/x.csv` would name the `/data` mount.
+///
+/// `set_current_dir` would open every mount just to check the path, which takes a fifth of a small
+/// call's time. This sets the variable that it would set.
+#[expect(unsafe_code, reason = "a variable of the C library")]
+fn enter_workspace() {
+    use std::ffi::{c_char, c_int};
+
+    unsafe extern "C" {
+        static mut __wasilibc_cwd: *const c_char;
+        fn chdir(path: *const c_char) -> c_int;
+    }
+    // The C library heeds its working directory only in programs that link `chdir`.
+    std::hint::black_box(chdir as *const ());
+    // SAFETY: A guest has one thread. The text is static, and the library frees only what it has
+    // put there itself, which it has not done in a fresh instance.
+    unsafe { __wasilibc_cwd = c"/workspace".as_ptr() }
 }
 
 impl From<Outcome<String>> for wit::Outcome {
