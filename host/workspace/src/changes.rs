@@ -29,9 +29,9 @@ pub(crate) struct Reads {
 #[derive(Debug)]
 pub(crate) enum Write {
     Remove,
-    /// A folder, with the permission bits of the one that it was moved from.
+    /// A folder, with the permission bits and owner of the one that it was moved from.
     Folder {
-        mode: Option<u32>,
+        like: Option<Node>,
     },
     File(NewFile),
 }

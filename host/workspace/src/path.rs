@@ -10,7 +10,9 @@ use skillcell_core::SkillName;
 use crate::FsError;
 
 const MAX_NAME_BYTES: usize = 255;
-const MAX_PATH_BYTES: usize = 4096;
+pub(crate) const MAX_PATH_BYTES: usize = 4096;
+/// How many links one path may pass through.
+pub(crate) const MAX_LINKS: usize = 40;
 /// A set of a path's components fits in a `u128`.
 const MAX_DEPTH: usize = 128;
 

@@ -22,8 +22,9 @@ pub trait Store: Send {
     /// The entries of a folder. One that does not exist has none.
     fn list(&mut self, folder: &Location) -> io::Result<BTreeMap<String, Kind>>;
 
-    /// Opens a regular file for reading.
-    fn open(&mut self, at: &Location) -> io::Result<File>;
+    /// Opens the regular file that `stat` gave as `known`, and gives its length. That differs if a
+    /// person has changed the file since.
+    fn open(&mut self, at: &Location, known: &Node) -> io::Result<(File, u64)>;
 
     /// Where a link leads.
     fn read_link(&mut self, at: &Location) -> io::Result<LinkTarget>;

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, FileType, MetadataExt, OpenOptions};
+use cap_std::fs::{Dir, FileType, Metadata, MetadataExt, OpenOptions};
 
+use super::intent::is_slot;
 use super::{open_folder, optional};
-use crate::access::STAGING_PREFIX;
 use crate::{Kind, LinkTarget, Location, Mount, Node};
 
 /// The handles from which every path is opened.
@@ -73,7 +73,7 @@ impl Disk {
         for entry in optional(folder.entries())?.into_iter().flatten() {
             let entry = entry?;
             match entry.file_name().into_string() {
-                Ok(name) if name.starts_with(STAGING_PREFIX) => None,
+                Ok(name) if is_slot(&name) => None,
                 Ok(name) => {
                     let mut kind = entry.file_type()?;
                     if kind == FileType::unknown() {
@@ -114,26 +114,17 @@ impl Disk {
 
 impl Place {
     pub(super) fn stat(&self) -> io::Result<Option<Node>> {
-        let nanos = |secs: i64, nanos| secs.saturating_mul(1_000_000_000).saturating_add(nanos);
-        Ok(optional(self.folder.symlink_metadata(&self.name))?.map(|found| Node {
-            kind: kind_of(found.file_type()),
-            inode: found.ino(),
-            size: found.len(),
-            modified: nanos(found.mtime(), found.mtime_nsec()),
-            changed: nanos(found.ctime(), found.ctime_nsec()),
-            mode: found.mode() & 0o7777,
-            owner: (found.uid(), found.gid()),
-        }))
+        Ok(optional(self.folder.symlink_metadata(&self.name))?.as_ref().map(node_of))
     }
 
     /// Opens a regular file for reading. A pipe swapped in since it was looked at does not block.
-    pub(super) fn open(&self) -> io::Result<File> {
+    pub(super) fn open(&self) -> io::Result<(File, Node)> {
         let mut options = OpenOptions::new();
         options.read(true).follow(FollowSymlinks::No).nonblock(true);
-        let file = self.folder.open_with(&self.name, &options)?.into_std();
-        match file.metadata()?.is_file() {
-            true => Ok(file),
-            false => Err(io::ErrorKind::PermissionDenied.into()),
+        let file = self.folder.open_with(&self.name, &options)?;
+        match node_of(&file.metadata()?) {
+            node if node.kind == Kind::File => Ok((file.into_std(), node)),
+            _ => Err(io::ErrorKind::PermissionDenied.into()),
         }
     }
 
@@ -145,6 +136,19 @@ impl Place {
 /// A folder as a file that can be synced or locked, which a bare directory handle cannot.
 pub(super) fn reopen(folder: &Dir) -> io::Result<File> {
     folder.open(".").map(cap_std::fs::File::into_std)
+}
+
+fn node_of(found: &Metadata) -> Node {
+    let nanos = |secs: i64, nanos| secs.saturating_mul(1_000_000_000).saturating_add(nanos);
+    Node {
+        kind: kind_of(found.file_type()),
+        inode: found.ino(),
+        size: found.len(),
+        modified: nanos(found.mtime(), found.mtime_nsec()),
+        changed: nanos(found.ctime(), found.ctime_nsec()),
+        mode: found.mode() & 0o7777,
+        owner: (found.uid(), found.gid()),
+    }
 }
 
 fn kind_of(kind: FileType) -> Kind {

@@ -1,7 +1,8 @@
 //! The intent log: one numbered record for each batch of commits, and the files that it displaced.
 //!
 //! The folder holds `head`, `<number>.json` for each record, and each displaced file under its
-//! operation's tag. A record that was rolled back is renamed to `<number>.aborted`.
+//! operation's tag. A record is called `<number>.void` while none of its targets is changed: until
+//! its files are staged, and after it is rolled back.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -65,34 +66,44 @@ impl History {
         self.head.sync_data()
     }
 
-    /// Whether a record is under way or was cut short. Only `decided` is synced to the head, so
-    /// after a power cut the record itself is the only sign.
+    /// Whether a record is under way or was cut short. The head is not written until the files are
+    /// staged, and not synced until they have landed, so the record itself is the first sign.
     pub(super) fn has_unsettled(&self) -> io::Result<bool> {
         let head = self.head()?;
-        Ok(head.begun > head.settled || self.folder.try_exists(live(head.settled + 1))?)
+        Ok(head.begun > head.settled
+            || self.folder.try_exists(void(head.settled + 1))?
+            || self.is_live(head.settled + 1)?)
     }
 
-    /// Writes a record, and gives the files to sync before it can be relied on.
+    /// Writes a record as void, and gives the files to sync before it can be relied on.
     pub(super) fn write(&self, number: u64, record: &Record) -> io::Result<[File; 2]> {
-        let mut file = self.folder.create(live(number))?.into_std();
+        let mut file = self.folder.create(void(number))?.into_std();
         file.write_all(&serde_json::to_vec(record)?)?;
         Ok([file, reopen(&self.folder)?])
     }
 
-    /// A record that has landed or may yet. There is none if it was pruned or rolled back, or if a
-    /// crash tore it, in which case no file had been touched.
+    pub(super) fn is_live(&self, number: u64) -> io::Result<bool> {
+        self.folder.try_exists(live(number))
+    }
+
+    pub(super) fn mark_live(&self, number: u64) -> io::Result<()> {
+        self.folder.rename(void(number), &self.folder, live(number))
+    }
+
+    pub(super) fn mark_void(&self, number: u64) -> io::Result<()> {
+        optional(self.folder.rename(live(number), &self.folder, void(number)))?;
+        reopen(&self.folder)?.sync_all()
+    }
+
+    /// A record that has landed or may yet. There is none if it is void, or if a crash tore it, in
+    /// which case no target had been touched.
     pub(super) fn read(&self, number: u64) -> io::Result<Option<Record>> {
         self.parse(&live(number))
     }
 
     /// A record that may have touched files, if only for a moment.
-    pub(super) fn read_even_aborted(&self, number: u64) -> io::Result<Option<Record>> {
-        self.read(number)?.map_or_else(|| self.parse(&aborted(number)), |found| Ok(Some(found)))
-    }
-
-    pub(super) fn mark_aborted(&self, number: u64) -> io::Result<()> {
-        optional(self.folder.rename(live(number), &self.folder, aborted(number)))?;
-        reopen(&self.folder)?.sync_all()
+    pub(super) fn read_even_void(&self, number: u64) -> io::Result<Option<Record>> {
+        self.read(number)?.map_or_else(|| self.parse(&void(number)), |found| Ok(Some(found)))
     }
 
     /// Where the file that `op` displaced is kept.
@@ -110,6 +121,6 @@ fn live(number: u64) -> String {
     format!("{number}.json")
 }
 
-fn aborted(number: u64) -> String {
-    format!("{number}.aborted")
+fn void(number: u64) -> String {
+    format!("{number}.void")
 }

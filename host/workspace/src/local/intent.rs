@@ -1,5 +1,6 @@
 //! What a commit is about to do, in enough detail to take it back.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 
@@ -8,7 +9,7 @@ use skillcell_core::{Digest, Id, StepKey};
 
 use super::disk::{Disk, Place};
 use crate::access::STAGING_PREFIX;
-use crate::changes::{Body, Write};
+use crate::changes::{Body, NewFile, Write};
 use crate::{ChangeSet, Kind, Location, Node};
 
 /// Commits that land together and share their syncs. No two touch the same path.
@@ -36,6 +37,8 @@ pub(super) struct Op {
     /// The nearest folder above that exists both before and after. Files wait there on their way in
     /// and out, which puts them on the target's own filesystem.
     pub shelf: Location,
+    /// Where the displaced file goes on living, unedited. The history then needs no copy of it.
+    pub moved_to: Option<Location>,
     /// Unique to this operation. It names those files, and the displaced one in the history.
     pub tag: String,
 }
@@ -46,7 +49,7 @@ pub(super) struct Op {
 pub(super) enum After {
     Nothing,
     Folder {
-        mode: Option<u32>,
+        like: Option<Node>,
     },
     /// A file with these contents.
     Written(Digest),
@@ -63,10 +66,17 @@ impl Record {
 /// The operations that `changes` comes to.
 pub(super) fn plan(changes: &ChangeSet) -> io::Result<Vec<Op>> {
     let token = Id::generate();
+    let moves = changes.writes.iter().filter_map(|(to, write)| match write {
+        Write::File(NewFile { body: Body::Stored(from), .. }) if from.mount == to.mount => {
+            Some((from, to))
+        }
+        _ => None,
+    });
+    let moves: HashMap<_, _> = moves.collect();
     let plan_one = |(index, (at, write)): (usize, (&Location, &Write))| {
         let after = match write {
             Write::Remove => After::Nothing,
-            Write::Folder { mode } => After::Folder { mode: *mode },
+            Write::Folder { like } => After::Folder { like: *like },
             Write::File(file) => match &file.body {
                 Body::Stored(_) => After::Moved(file.origin.ok_or(io::ErrorKind::InvalidData)?),
                 Body::Memory(bytes) => After::Written(Digest::of(bytes)),
@@ -77,7 +87,8 @@ pub(super) fn plan(changes: &ChangeSet) -> io::Result<Vec<Op>> {
         let shelf = folders.find(|folder| !changes.writes.contains_key(folder));
         let shelf = shelf.ok_or(io::ErrorKind::InvalidData)?;
         let tag = format!("{token}-{index}");
-        Ok(Op { at: at.clone(), before: changes.before(at), after, shelf, tag })
+        let moved_to = moves.get(at).map(|&to| to.clone());
+        Ok(Op { at: at.clone(), before: changes.before(at), after, shelf, moved_to, tag })
     };
     changes.writes.iter().enumerate().map(plan_one).collect()
 }
@@ -113,6 +124,11 @@ impl Op {
     }
 }
 
+/// Whether `name` is that of a slot.
+pub(super) fn is_slot(name: &str) -> bool {
+    name.starts_with(STAGING_PREFIX) && (name.ends_with(".new") || name.ends_with(".old"))
+}
+
 impl After {
     /// Whether `place` holds exactly this.
     pub(super) fn is_at(&self, place: &Place) -> io::Result<bool> {
@@ -120,7 +136,7 @@ impl After {
             (Self::Nothing, found) => found.is_none(),
             (Self::Folder { .. }, Some(node)) => node.is_folder(),
             (Self::Written(digest), Some(node)) if node.kind == Kind::File => {
-                Digest::of_reader(place.open()?)? == *digest
+                Digest::of_reader(place.open()?.0)? == *digest
             }
             (Self::Moved(moved), Some(node)) => {
                 (node.kind, node.size, node.modified) == (moved.kind, moved.size, moved.modified)

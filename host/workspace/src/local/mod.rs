@@ -13,6 +13,7 @@ mod intent;
 mod lock;
 mod reservation;
 mod snapshot;
+mod timeline;
 mod validate;
 
 use std::fs::DirBuilder;
@@ -31,6 +32,7 @@ use self::history::History;
 use self::lock::Lock;
 pub use self::reservation::Reservation;
 use self::snapshot::Snapshot;
+use crate::path::MAX_LINKS;
 use crate::{Access, ChangeSet, CommitError, Quota, Transaction, WorkspaceError, WorkspacePath};
 
 /// A folder that skills and people work in together.
@@ -77,13 +79,30 @@ impl Workspace {
         &self.shared.roots.path
     }
 
-    /// Where `path` really is in the workspace, if it is in it. It need not exist yet.
-    pub fn locate(&self, path: &Path) -> Option<WorkspacePath> {
-        let path = std::path::absolute(path).ok()?;
-        let real = path.ancestors().find_map(|known| {
-            Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?))
-        })?;
-        real.strip_prefix(self.path()).ok()?.to_str()?.to_owned().try_into().ok()
+    /// Every place in the workspace that decides what `path` names: each link on the way, and then
+    /// its end. That need not exist yet.
+    pub fn places_of(&self, path: &Path) -> Vec<WorkspacePath> {
+        let (mut places, mut real) = (Vec::new(), PathBuf::new());
+        let mut rest = std::path::absolute(path).unwrap_or_default();
+        while let Some(name) = rest.iter().next().map(PathBuf::from) {
+            rest = rest.iter().skip(1).collect();
+            if name == Path::new("..") {
+                real.pop();
+                continue;
+            }
+            real.push(name);
+            if let Ok(target) = real.read_link()
+                && places.len() < MAX_LINKS
+            {
+                places.push(real.clone());
+                real.pop();
+                rest = target.join(rest);
+            }
+        }
+        let inside = |real: &PathBuf| {
+            real.strip_prefix(self.path()).ok()?.to_str()?.to_owned().try_into().ok()
+        };
+        places.iter().chain([&real.components().collect()]).filter_map(inside).collect()
     }
 
     /// Starts a transaction. `skill_folder` is what it finds in the skill mount.

@@ -9,7 +9,7 @@ use std::io;
 use std::sync::Arc;
 
 use super::disk::{Disk, Place};
-use super::intent::Op;
+use super::timeline::{Stop, Timeline};
 use super::{Shared, optional};
 use crate::{Kind, LinkTarget, Location, Node, Store};
 
@@ -21,13 +21,12 @@ pub(super) struct Snapshot {
     base: Option<u64>,
     /// The last record taken into `later`.
     seen: u64,
-    /// For each path that later commits touch, the first operation to do so.
-    later: BTreeMap<Location, Op>,
+    later: Timeline,
 }
 
 impl Snapshot {
     pub(super) fn new(shared: Arc<Shared>, disk: Disk) -> Self {
-        Self { shared, disk, base: None, seen: 0, later: BTreeMap::new() }
+        Self { shared, disk, base: None, seen: 0, later: Timeline::default() }
     }
 
     /// Reads from the disk, and then learns of every commit that could have affected the answer.
@@ -43,9 +42,8 @@ impl Snapshot {
         }
         let answer = read(&mut self.disk);
         for number in self.seen + 1..=history.head()?.begun {
-            for op in history.read_even_aborted(number)?.unwrap_or_default().ops() {
-                self.later.entry(op.at.clone()).or_insert_with(|| op.clone());
-            }
+            let record = history.read_even_void(number)?.unwrap_or_default();
+            record.intents.into_iter().for_each(|intent| self.later.push(intent));
             self.seen = number;
         }
         Ok(answer)
@@ -54,26 +52,41 @@ impl Snapshot {
     /// Reads the file or link that was at a path, wherever a later commit has put it.
     fn read_file<T>(&mut self, at: &Location, read: fn(&Place) -> io::Result<T>) -> io::Result<T> {
         let current = self.read(|disk| read(&disk.place(at)?))?;
-        let Some(op) = self.later.get(at) else { return current };
+        let Some(op) = self.later.first(at) else { return current };
         let wanted = op.displaced().ok_or(io::ErrorKind::NotFound)?;
         let holds_it = |place: &Place| {
-            matches!(place.stat(), Ok(Some(node)) if node.inode == wanted.inode
-                && node.modified == wanted.modified)
+            matches!(place.stat(), Ok(Some(node)) if (node.size, node.modified) == (wanted.size, wanted.modified)
+                && node.inode == wanted.inode)
         };
-        // It moves through these places in this order. Only a rollback takes it back to the first.
-        let target = optional(self.disk.place(at))?;
-        let slots = optional(op.slots(&mut self.disk))?;
-        for place in target.iter().chain(slots.iter().flatten()) {
-            if holds_it(place)
-                && let Ok(answer) = read(place)
-                && holds_it(place)
-            {
-                return Ok(answer);
+        loop {
+            // The file only ever moves on along its trail, unless its commit is rolled back.
+            for stop in self.later.trail(at, &mut self.disk, &self.shared.history)? {
+                let found = match stop {
+                    Stop::Kept(place) => optional(read(&place))?,
+                    Stop::Shelved(place) => read_if(&place, holds_it, read),
+                    Stop::At(at) => optional(self.disk.place(&at))?
+                        .and_then(|place| read_if(&place, holds_it, read)),
+                };
+                if let Some(found) = found {
+                    return Ok(found);
+                }
+            }
+            let seen = self.seen;
+            let current = self.read(|disk| read(&disk.place(at)?))?;
+            if self.seen == seen {
+                return current;
             }
         }
-        optional(read(&self.shared.history.kept(op)))?
-            .map_or_else(|| read(&self.disk.place(at)?), Ok)
     }
+}
+
+/// Reads a place if it holds the right file both before and after.
+fn read_if<T>(
+    place: &Place,
+    holds_it: impl Fn(&Place) -> bool,
+    read: fn(&Place) -> io::Result<T>,
+) -> Option<T> {
+    holds_it(place).then(|| read(place).ok()).flatten().filter(|_| holds_it(place))
 }
 
 impl Store for Snapshot {
@@ -83,13 +96,13 @@ impl Store for Snapshot {
 
     fn stat(&mut self, at: &Location) -> io::Result<Option<Node>> {
         let current = self.read(|disk| disk.stat(at))?;
-        self.later.get(at).map_or(current, |op| Ok(op.before))
+        self.later.first(at).map_or(current, |op| Ok(op.before))
     }
 
     fn list(&mut self, folder: &Location) -> io::Result<BTreeMap<String, Kind>> {
         let mut entries = self.read(|disk| disk.list(folder))??;
-        for (name, op) in folder.children_in(&self.later) {
-            match op.before {
+        for (name, ops) in folder.children_in(&self.later.paths) {
+            match ops[0].1.before {
                 Some(node) => entries.insert(name.into(), node.kind),
                 None => entries.remove(name),
             };
@@ -97,8 +110,12 @@ impl Store for Snapshot {
         Ok(entries)
     }
 
-    fn open(&mut self, at: &Location) -> io::Result<File> {
-        self.read_file(at, Place::open)
+    fn open(&mut self, at: &Location, known: &Node) -> io::Result<(File, u64)> {
+        let (file, found) = match self.disk.place(at).and_then(|place| place.open()) {
+            Ok((file, found)) if found == *known => (file, found),
+            _ => self.read_file(at, Place::open)?,
+        };
+        Ok((file, found.size))
     }
 
     fn read_link(&mut self, at: &Location) -> io::Result<LinkTarget> {

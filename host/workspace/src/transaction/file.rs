@@ -94,9 +94,8 @@ impl State {
             _ if self.disk.is_some() => {}
             Body::Memory(_) => {}
             Body::Stored(at) => {
-                let file = store.open(at)?;
-                // A person may have replaced it since it was looked up: read all of what is there.
-                self.len = file.metadata()?.len();
+                let (file, len) = store.open(at, &self.origin.expect("a stored file has one"))?;
+                self.len = len;
                 self.disk = Some(file);
             }
             Body::Spilled(path) => {

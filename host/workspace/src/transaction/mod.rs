@@ -129,6 +129,20 @@ impl Transaction {
         }
     }
 
+    /// Sets the time at which a file counts as modified. A folder's is not kept.
+    pub fn set_modified(
+        &mut self,
+        base: &Location,
+        path: &str,
+        follow: bool,
+        time: SystemTime,
+    ) -> Result<(), FsError> {
+        match self.open(base, path, OpenOptions { write: true, follow, ..OpenOptions::default() }) {
+            Err(FsError::IsAFolder) => Ok(()),
+            opened => opened?.file.map_or(Ok(()), |file| file.set_modified(time)),
+        }
+    }
+
     /// Opens a file or a folder.
     pub fn open(
         &mut self,

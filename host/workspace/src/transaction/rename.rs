@@ -86,7 +86,7 @@ impl Transaction {
             let item = match item {
                 Item::Stored(node) => match node.kind {
                     Kind::File => Item::File(self.view.contents(&from, node)),
-                    Kind::Folder => Item::Folder { mode: Some(node.mode) },
+                    Kind::Folder => Item::Folder { like: Some(node) },
                     // A link in a new place leads somewhere new, and skills create no links.
                     Kind::Link | Kind::Other => return Err(FsError::NotPermitted),
                 },

@@ -7,10 +7,9 @@ use skillcell_core::{Capability, Denial};
 
 use super::Transaction;
 use super::view::Item;
+use crate::path::{MAX_LINKS, MAX_PATH_BYTES};
 use crate::{FsError, Kind, LinkTarget, Location};
 
-const MAX_LINKS: usize = 40;
-const MAX_PATH_BYTES: usize = 4096;
 /// A guest that probes in a loop must not fill the outcome.
 const MAX_DENIALS: usize = 100;
 
@@ -60,8 +59,8 @@ impl Transaction {
         while let Some(name) = pending.pop() {
             found = found.and_then(|item| match item {
                 Some(item) if item.kind() == Kind::Folder => Ok(Some(item)),
-                Some(_) => Err(FsError::NotAFolder),
-                None => Err(FsError::NotFound),
+                Some(_) if self.access.reading(&at).here => Err(FsError::NotAFolder),
+                _ => Err(FsError::NotFound),
             });
             at = match &*name {
                 "" | "." => continue,

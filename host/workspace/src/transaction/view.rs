@@ -23,11 +23,11 @@ pub(super) enum Item {
     /// A file that this transaction has opened for writing, made or moved.
     File(Contents),
     /// The top of a mount, or a folder that this transaction has made or moved.
-    Folder { mode: Option<u32> },
+    Folder { like: Option<Node> },
 }
 
 impl Item {
-    pub(super) const NEW_FOLDER: Self = Self::Folder { mode: None };
+    pub(super) const NEW_FOLDER: Self = Self::Folder { like: None };
 
     pub(super) fn kind(&self) -> Kind {
         match self {
@@ -152,7 +152,7 @@ impl View {
             let was_folder = changes.before(&at).is_some_and(|node| node.is_folder());
             let write = match item {
                 None => Write::Remove,
-                Some(Item::Folder { mode }) if !was_folder => Write::Folder { mode },
+                Some(Item::Folder { like }) if !was_folder => Write::Folder { like },
                 Some(Item::File(contents)) => match contents.take() {
                     file if matches!(&file.body, Body::Stored(from) if *from == at) => continue,
                     file => Write::File(file),

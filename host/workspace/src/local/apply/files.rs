@@ -4,7 +4,7 @@ use std::fs::{File, Permissions};
 use std::io::{self, Read};
 use std::os::unix::fs::{PermissionsExt, fchown};
 
-use cap_std::fs::OpenOptions;
+use cap_std::fs::{MetadataExt, OpenOptions};
 use rustix::fs::{AtFlags, CWD, RenameFlags, linkat, renameat_with};
 use rustix::io::Errno;
 
@@ -28,7 +28,7 @@ pub(super) fn stage(disk: &mut Disk, op: &Op, file: &NewFile) -> io::Result<File
         Body::Stored(from) => {
             let from = disk.place(from)?;
             return match from.folder.hard_link(&from.name, &slot.folder, &slot.name) {
-                Ok(()) => slot.open(),
+                Ok(()) => Ok(slot.open()?.0),
                 Err(_) => copy(&from, &slot),
             };
         }
@@ -36,7 +36,9 @@ pub(super) fn stage(disk: &mut Disk, op: &Op, file: &NewFile) -> io::Result<File
         Body::Spilled(path) => {
             let spilled = File::open(path)?;
             resemble(&spilled, like)?;
-            if link(CWD, path) { spilled } else { create(&slot, like, spilled)? }
+            // A folder with the set-group bit hands its group only to files that are made in it.
+            let inherits = like.is_none() && slot.folder.dir_metadata()?.mode() & 0o2000 != 0;
+            if !inherits && link(CWD, path) { spilled } else { create(&slot, like, spilled)? }
         }
     };
     file.modified.map_or(Ok(()), |time| staged.set_modified(time))?;
@@ -45,8 +47,8 @@ pub(super) fn stage(disk: &mut Disk, op: &Op, file: &NewFile) -> io::Result<File
 
 /// Copies a file with its permission bits and its time.
 pub(super) fn copy(from: &Place, to: &Place) -> io::Result<File> {
-    let node = from.stat()?.ok_or(io::ErrorKind::NotFound)?;
-    let copy = create(to, Some(node), from.open()?)?;
+    let (original, node) = from.open()?;
+    let copy = create(to, Some(node), original)?;
     copy.set_modified(node.modified_time())?;
     Ok(copy)
 }
@@ -59,11 +61,13 @@ fn create(at: &Place, like: Option<Node>, mut contents: impl Read) -> io::Result
     Ok(file)
 }
 
-/// Gives `file` the permission bits of another, less set-user and set-group, and its owner if we may.
-fn resemble(file: &File, like: Option<Node>) -> io::Result<()> {
-    let Some(Node { mode, owner: (user, group), .. }) = like else { return Ok(()) };
+/// Gives `file` the permission bits of another, and its owner if we may. What a skill wrote never
+/// gets to run as someone else, so only a folder keeps its special bits.
+pub(super) fn resemble(file: &File, like: Option<Node>) -> io::Result<()> {
+    let Some(Node { kind, mode, owner: (user, group), .. }) = like else { return Ok(()) };
+    let mode = if kind == Kind::Folder { mode } else { mode & 0o777 };
     let _ = fchown(file, Some(user), Some(group));
-    match file.set_permissions(Permissions::from_mode(mode & 0o777)) {
+    match file.set_permissions(Permissions::from_mode(mode)) {
         // Some filesystems have no permission bits to keep.
         Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(()),
         result => result,

@@ -1,7 +1,8 @@
 //! Carrying out a record so that, wherever the process or the disk gives out, its files end up all
 //! old or all new.
 //!
-//! 1. The record is written, and the new files are staged beside their targets. Both are synced.
+//! 1. The record is written, the new files are staged beside their targets, and the record goes
+//!    live. All of that is synced.
 //! 2. The files are swapped in, and their folders are synced.
 //! 3. The head says `decided`, and is synced. From here on the commit stands.
 //! 4. The displaced files move into the history, and the head says `settled`.
@@ -15,15 +16,14 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 
-use cap_std::fs::{Permissions, PermissionsExt};
-
 use super::disk::{Disk, reopen};
 use super::history::Head;
 use super::intent::{After, Op, Record};
 use super::lock::Lock;
 use super::{Shared, optional};
+use crate::access::STAGING_PREFIX;
 use crate::changes::Write;
-use crate::{ChangeSet, Location, Mount};
+use crate::{ChangeSet, Location, Mount, Node};
 
 /// Why a record was rolled back.
 #[derive(Debug)]
@@ -53,14 +53,16 @@ pub(super) fn land(
 
     let attempt = || -> Result<(), Refusal> {
         let mut disk = shared.disk();
-        let mut unsynced = Vec::from(history.write(number, record)?);
-        history.set_head(begun)?;
+        let (written, mut unsynced) = (history.write(number, record)?, Vec::new());
         for (intent, changes) in record.intents.iter().zip(changes) {
             for op in &intent.ops {
                 unsynced.extend(stage(shared, &mut disk, op, changes)?);
                 files::sync_if_many(&mut unsynced)?;
             }
         }
+        history.mark_live(number)?;
+        history.set_head(begun)?;
+        unsynced.extend(written);
         files::sync_all(&mut unsynced)?;
         swap(&mut disk, record)?;
         sync_folders(&mut disk, record)?;
@@ -85,11 +87,11 @@ pub(super) fn recover(shared: &Shared, _: &Lock) -> io::Result<()> {
     while shared.history.has_unsettled()? {
         let head = shared.history.head()?;
         let number = head.settled + 1;
-        let record = shared.history.read_even_aborted(number)?.unwrap_or_default();
+        let record = shared.history.read_even_void(number)?.unwrap_or_default();
         if head.decided < number {
             tracing::debug!(number, "rolling back");
-            rollback::take_back(shared, &record)?;
-            shared.history.mark_aborted(number)?;
+            rollback::take_back(shared, &shared.history.read(number)?.unwrap_or_default())?;
+            shared.history.mark_void(number)?;
             shared.history.set_head(Head { begun: number, decided: number, ..head })?;
         }
         rollback::settle(shared, number, &record)?;
@@ -121,12 +123,12 @@ fn swap(disk: &mut Disk, record: &Record) -> Result<(), Refusal> {
         unless_edited(op, files::take_away(disk, op))?;
     }
     for op in record.ops().rev().filter(|op| op.removes_folder()) {
-        unless_edited(op, disk.place(&op.at).and_then(|at| at.folder.remove_dir(&at.name)))?;
+        unless_edited(op, remove_folder(disk, &op.at))?;
     }
     for op in record.ops() {
         match op.after {
             After::Nothing => {}
-            After::Folder { mode } => unless_edited(op, make_folder(disk, &op.at, mode))?,
+            After::Folder { like } => unless_edited(op, make_folder(disk, &op.at, like))?,
             After::Written(_) | After::Moved(_) => unless_edited(op, files::put(disk, op))?,
         }
     }
@@ -144,12 +146,25 @@ fn unless_edited<T>(op: &Op, result: io::Result<T>) -> Result<T, Refusal> {
     })
 }
 
-fn make_folder(disk: &mut Disk, at: &Location, mode: Option<u32>) -> io::Result<()> {
+fn make_folder(disk: &mut Disk, at: &Location, like: Option<Node>) -> io::Result<()> {
     let place = disk.place(at)?;
     place.folder.create_dir(&place.name)?;
-    // The owner must be able to fill it.
-    let permissions = mode.map(|mode| Permissions::from_mode(mode | 0o700));
-    permissions.map_or(Ok(()), |bits| place.folder.set_permissions(&place.name, bits))
+    // Its owner must be able to fill it.
+    let like = like.map(|node| Node { mode: node.mode | 0o700, ..node });
+    files::resemble(&reopen(&*disk.folder(at)?)?, like)
+}
+
+fn remove_folder(disk: &mut Disk, at: &Location) -> io::Result<()> {
+    let place = disk.place(at)?;
+    match place.folder.remove_dir(&place.name) {
+        // Running the call again would not help, since it cannot see what is in the way.
+        Err(error)
+            if error.kind() == io::ErrorKind::DirectoryNotEmpty && disk.list(at)?.is_empty() =>
+        {
+            Err(io::Error::other(format!("it holds a leftover `{STAGING_PREFIX}…` file")))
+        }
+        result => result,
+    }
 }
 
 fn sync_folders(disk: &mut Disk, record: &Record) -> io::Result<()> {

@@ -24,7 +24,7 @@ pub(super) fn take_back(shared: &Shared, record: &Record) -> io::Result<()> {
         match op.before {
             Some(node) if !node.is_folder() => tolerate_edits(restore(disk, op))?,
             Some(node) if disk.stat(&op.at)?.is_none() => {
-                tolerate_edits(make_folder(disk, &op.at, Some(node.mode)))?;
+                tolerate_edits(make_folder(disk, &op.at, Some(node)))?;
             }
             _ => {}
         }
@@ -78,14 +78,21 @@ fn tolerate_edits(result: io::Result<()>) -> io::Result<()> {
 /// Clears the shelves of a decided record: displaced files go to the history, and unused new ones
 /// are removed.
 pub(super) fn settle(shared: &Shared, number: u64, record: &Record) -> io::Result<()> {
-    let disk = &mut shared.disk();
+    let (disk, landed) = (&mut shared.disk(), shared.history.is_live(number)?);
     for op in record.ops().filter(|op| op.puts_file() || op.displaced().is_some()) {
         let Some([new, old]) = optional(op.slots(disk))? else { continue };
         if new.stat()?.is_some() {
             new.folder.remove_file(&new.name)?;
         }
-        if let Some(node) = old.stat()? {
-            keep(&old, node.kind, &shared.history.kept(op))?;
+        let Some(node) = old.stat()? else { continue };
+        if landed && op.moved_to.is_some() {
+            old.folder.remove_file(&old.name)?;
+        } else if let Err(error) = keep(&old, node.kind, &shared.history.kept(op)) {
+            // It is safe where it is, and must not hold up every later commit.
+            let (at, name) = (&op.at, &old.name);
+            tracing::warn!(
+                "the earlier `{at}` cannot go into the history, and stays as `{name}`: {error}"
+            );
         }
     }
     shared.history.set_head(Head { begun: number, decided: number, settled: number })

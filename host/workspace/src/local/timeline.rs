@@ -1,0 +1,62 @@
+//! What a series of commits did to each path, and where that leaves the files that were there before.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::disk::{Disk, Place};
+use super::history::History;
+use super::intent::{Intent, Op};
+use super::optional;
+use crate::Location;
+
+#[derive(Default)]
+pub(super) struct Timeline {
+    /// For each path, its operations from first to last, with the position of their commit.
+    pub paths: BTreeMap<Location, Vec<(usize, Op)>>,
+    commits: usize,
+}
+
+/// Somewhere that a displaced file may be.
+pub(super) enum Stop {
+    /// In the history, where only that file can be.
+    Kept(Place),
+    /// Beside its target, on its way in or out.
+    Shelved(Place),
+    /// At a path, which may hold something else by now.
+    At(Location),
+}
+
+impl Timeline {
+    pub(super) fn push(&mut self, intent: Intent) {
+        for op in intent.ops {
+            self.paths.entry(op.at.clone()).or_default().push((self.commits, op));
+        }
+        self.commits += 1;
+    }
+
+    /// The first operation on a path, whose `before` is what it held before all of them.
+    pub(super) fn first(&self, at: &Location) -> Option<&Op> {
+        self.paths.get(at).map(|ops| &ops[0].1)
+    }
+
+    /// The places that the file first found at a path passes through, in that order.
+    pub(super) fn trail(
+        &self,
+        at: &Location,
+        disk: &mut Disk,
+        history: &History,
+    ) -> io::Result<Vec<Stop>> {
+        let (mut stops, mut at, mut since) = (Vec::new(), at, 0);
+        loop {
+            stops.push(Stop::At(at.clone()));
+            let mut ops = self.paths.get(at).into_iter().flatten();
+            let Some((commit, op)) = ops.find(|(commit, _)| *commit >= since) else {
+                return Ok(stops);
+            };
+            stops.extend(optional(op.slots(disk))?.into_iter().flatten().map(Stop::Shelved));
+            stops.push(Stop::Kept(history.kept(op)));
+            let Some(to) = &op.moved_to else { return Ok(stops) };
+            (at, since) = (to, commit + 1);
+        }
+    }
+}
