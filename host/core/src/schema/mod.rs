@@ -1,5 +1,7 @@
 //! Checking JSON against a schema, with errors that name the field.
 
+mod inline;
+
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::paths::LocationSegment;
 use jsonschema::{PatternOptions, ValidationError, Validator};
@@ -23,11 +25,12 @@ pub struct SchemaError(String);
 
 impl Schema {
     /// Compiles `schema`, which may come from a stranger: references never leave the document,
-    /// and patterns match in linear time.
+    /// patterns match in linear time, and one that would be costly to check is refused.
     pub fn compile(schema: &Value) -> Result<Self, SchemaError> {
+        let schema = &inline::inline(schema).map_err(SchemaError)?;
         let validator = jsonschema::options()
             .offline()
-            .with_pattern_options(PatternOptions::regex().size_limit(1 << 20))
+            .with_pattern_options(PatternOptions::regex().size_limit(256 << 10))
             .build(schema)
             .map_err(|error| SchemaError(format!("{error:.300}")))?;
         let properties = schema["properties"].as_object().into_iter();
@@ -131,6 +134,30 @@ mod tests {
     fn a_huge_value_gives_a_short_message() {
         let message = problem(json!({ "path": "a", "rows": [{ "n": "x".repeat(1 << 20) }] }));
         assert!(message.len() < 200, "{} bytes", message.len());
+    }
+
+    #[test]
+    fn references_are_followed_and_recursion_is_checked_to_its_first_repeat() {
+        let node =
+            json!({ "required": ["n"], "properties": { "default": { "$ref": "#/$defs/node" } } });
+        let schema =
+            Schema::compile(&json!({ "$ref": "#/$defs/node", "$defs": { "node": node } })).unwrap();
+        assert!(schema.check(&json!({ "n": 1, "default": { "n": 2 } })).is_ok());
+        assert_eq!(schema.check(&json!({})).unwrap_err().message, "the field `n` is missing");
+    }
+
+    #[test]
+    fn a_schema_that_would_take_long_to_check_is_refused() {
+        let chain = |length: usize, link: fn(Value) -> Value| {
+            let links =
+                (0..length).map(|at| link(json!({ "$ref": format!("#/$defs/{}", at + 1) })));
+            let links = links.chain([json!({ "type": "string" })]).enumerate();
+            let defs = Value::from_iter(links.map(|(at, link)| (at.to_string(), link)));
+            Schema::compile(&json!({ "$ref": "#/$defs/0", "$defs": defs }))
+        };
+        assert!(chain(5, |next| json!({ "anyOf": [next, next] })).is_ok());
+        assert!(chain(20, |next| json!({ "anyOf": [next, next] })).is_err());
+        assert!(chain(20_000, |next| next).is_err());
     }
 
     #[test]
