@@ -16,6 +16,7 @@ fn a_mistake_is_shown_on_its_line() {
         ("write = ['/etc']", "relative to the workspace"),
         ("[skill.probe]", "unknown field `skill`"),
         ("[skills.'a b']", "not a usable name"),
+        ("[skills.file]", "did you mean `files`?"),
         ("read = [", "expected"),
     ] {
         world.write("skillcell.toml", format!("# Ours\n[skills.probe]\n{line}"));

@@ -108,7 +108,7 @@ async fn files_keep_their_permission_bits_however_they_are_replaced_or_moved() {
 async fn a_time_that_the_guest_sets_is_kept() {
     let world = World::with(&[("a", "text")]);
     let host = world.host(ALL);
-    files(&host, json!([{ "open": [0, "a", "w"] }, { "set_modified": [0, 1_000_000] }])).await;
+    files(&host, json!([{ "open": [0, "a", "r"] }, { "set_modified": [0, 1_000_000] }])).await;
     assert_eq!(
         files(&host, json!([{ "modified": "a" }, { "read": "a" }])).await.data,
         json!([1_000_000, "text"])
@@ -154,4 +154,31 @@ async fn a_write_grant_covers_the_folders_that_lead_to_it() {
     let ops = json!([{ "make_folders": "out/2027" }, { "write": ["out/2027/a.md", "a"] }]);
     assert_eq!(files(&world.host("write = ['out/*/*.md']"), ops).await.denied, []);
     assert_eq!(world.read("out/2027/a.md"), "a");
+}
+
+#[tokio::test]
+async fn a_moved_file_is_the_same_file_with_one_link() {
+    use std::os::unix::fs::MetadataExt;
+    let world = World::with(&[("a", "text")]);
+    let inode = fs::metadata(world.path("a")).unwrap().ino();
+    files(&world.host(ALL), json!([{ "rename": ["a", "b"] }])).await;
+    let moved = fs::metadata(world.path("b")).unwrap();
+    assert_eq!((moved.ino(), moved.nlink()), (inode, 1));
+}
+
+#[tokio::test]
+async fn an_absolute_path_outside_the_mounts_does_not_exist() {
+    let world = World::new();
+    let outcome = files(&world.host(ALL), json!([{ "write": ["/a", ""] }, { "list": "/" }])).await;
+    assert_eq!((outcome.data, world.tree()), (json!(["NotFound", "NotFound"]), Tree::new()));
+}
+
+#[test]
+fn a_folder_with_a_leftover_of_ours_is_not_deleted_and_the_reason_is_given() {
+    for (name, why) in [(".skillcell-x.old", "leftover"), (".skillcell-notes", "denied")] {
+        let world = World::with(&[("d/a", ""), (&format!("d/{name}"), "")]);
+        let before = world.tree();
+        world.call("files delete", json!({ "path": "d", "recursive": true })).failed(1, &[why]);
+        assert_eq!(world.tree(), before);
+    }
 }

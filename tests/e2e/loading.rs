@@ -93,3 +93,21 @@ fn it_runs_where_the_pool_cannot_be_reserved() {
     let args = ["call", "probe", "flood", "--input", r#"{"what": "memory", "amount": 100000000}"#];
     Ran::from(world.wrapped(&limited, &args).output().unwrap()).succeeded();
 }
+
+#[test]
+fn links_do_not_take_skills_or_settings_out_of_protection() {
+    let world = World::new();
+    world.write("shelf/kit/other.txt", "");
+    world.write("build/kit.wasm", PROBE);
+    for (target, link) in [
+        ("shelf", "skills"),
+        ("../../build/kit.wasm", "shelf/kit/kit.wasm"),
+        ("conf/own.toml", "skillcell.toml"),
+    ] {
+        std::os::unix::fs::symlink(target, world.path(link)).unwrap();
+    }
+    world.call("files delete", json!({ "path": "skills" })).failed(1, &["(denied)"]);
+    for path in ["shelf/new.wasm", "build/kit.wasm", "conf/own.toml"] {
+        world.call("files write", json!({ "path": path, "content": "" })).failed(1, &["(denied)"]);
+    }
+}

@@ -91,7 +91,8 @@ impl Catalog {
         mut protected: Protected,
         policy: Arc<dyn Policy>,
     ) -> Self {
-        let mut protect = |path: &_| workspace.locate(path).map(|at| protected.keep_unwritten(&at));
+        let mut protect =
+            |path: &_| workspace.places_of(path).iter().for_each(|at| protected.keep_unwritten(at));
         let (mut paths, mut strays) = (sources.skills.clone(), Vec::new());
         for folder in &sources.folders {
             protect(folder.as_path());
@@ -113,8 +114,11 @@ impl Catalog {
             else {
                 continue;
             };
-            // It may be a link to somewhere else in the workspace.
-            origin.path().map(&mut protect);
+            // Either may be a link to somewhere else in the workspace.
+            protect(path);
+            if let Origin::Folder { component, .. } = &origin {
+                protect(component);
+            }
             let entry =
                 entries.entry(SkillName::clone(&name)).or_insert_with(|| new(origin.clone()));
             if entry.origin != origin {
@@ -131,8 +135,13 @@ impl Catalog {
         discover::identify(path).map(|(name, _)| name)
     }
 
+    /// The names of the skills that every catalog has.
+    pub fn bundled_names() -> impl Iterator<Item = &'static str> + Clone {
+        bundled::SKILLS.iter().map(|(name, _)| *name)
+    }
+
     /// The names of all skills, whether or not they load.
-    pub fn names(&self) -> impl Iterator<Item = &SkillName> {
+    pub fn names(&self) -> impl Iterator<Item = &SkillName> + Clone {
         self.entries.keys()
     }
 

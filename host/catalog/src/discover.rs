@@ -13,7 +13,7 @@ use crate::{CatalogError, bundled};
 /// Far above the largest interpreter, and it keeps a stray huge file out of memory.
 const MAX_COMPONENT_BYTES: u64 = 256 << 20;
 
-/// Where a skill comes from. Its paths are real ones, with no links in them.
+/// Where a skill comes from, by the real path of its file or folder.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Origin {
     /// It is part of skillcell.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use skillcell_core::{Context, Digest, Failure, ToolSpec, check_name};
+use skillcell_core::{Context, Digest, ErrorKind, Failure, ToolSpec, check_name};
 use wasmtime::component::Component;
 
 use crate::guest::{Guest, Setup};
@@ -142,7 +142,11 @@ impl Program {
             let skill = self.linked.instantiate_async(&mut *store).await?;
             skill.skillcell_skill_tools().call_describe(store).await
         };
-        Guest::run(self.linked.engine(), setup, &cx, describe).await.0
+        let json = Guest::run(self.linked.engine(), setup, &cx, describe).await.0?;
+        if json.len() as u64 > limits.result {
+            return Err(Failure::new(ErrorKind::TooLarge, "its manifest is over 1 MiB"));
+        }
+        Ok(json)
     }
 }
 

@@ -16,6 +16,9 @@ pub(crate) fn outcome(
         return Err(fault::result_too_large(&cell.limits));
     }
     let tools::Outcome { status, data, message, next, attachments } = returned.map_err(failure)?;
+    if outgrows(&data, cell.limits.memory) {
+        return Err(fault::out_of_memory(cell.limits.memory));
+    }
     let data: Value = serde_json::from_str(&data)
         .map_err(|error| Failure::failed(format!("the skill's result is not JSON: {error}")))?;
     let status = match status {
@@ -45,6 +48,27 @@ fn size(returned: &Result<tools::Outcome, tools::Failure>) -> usize {
         }
         Err(failure) => failure.message.len(),
     }
+}
+
+/// Whether `json` would take more than `limit` bytes once parsed, as `[[0],[0],…]` does at a hundred
+/// times its length.
+fn outgrows(json: &str, limit: u64) -> bool {
+    const CONTAINER: u64 = 400;
+    const ITEM: u64 = 100;
+    if json.len() as u64 * CONTAINER <= limit {
+        return false;
+    }
+    let (mut size, mut in_text, mut bytes) = (0, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_text = !in_text,
+            b'\\' => drop(bytes.next()),
+            b'[' | b'{' if !in_text => size += CONTAINER,
+            b',' if !in_text => size += ITEM,
+            _ => {}
+        }
+    }
+    size > limit
 }
 
 fn failure(tools::Failure { kind, message }: tools::Failure) -> Failure {
@@ -79,4 +103,17 @@ fn attachment(
         }
     };
     Ok(Attachment { media_type: one.media_type, content })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::outgrows;
+
+    #[test]
+    fn only_structure_counts_against_memory() {
+        let nested = format!("[{}0]", "[0],".repeat(1000));
+        assert!(outgrows(&nested, 400_000));
+        assert!(!outgrows(&nested, 600_000));
+        assert!(!outgrows(&format!(r#""\"{nested}""#), 400_000));
+    }
 }

@@ -87,14 +87,21 @@ impl Builder {
         let workspace = Arc::new(Workspace::open(&root, &home.state_of(&root))?);
         let mut protected = Protected::default();
         for own in [&home.config, &home.state, &home.cache] {
-            workspace.locate(own).inspect(|at| protected.hide(at));
+            workspace.places_of(own).iter().for_each(|at| protected.hide(at));
         }
-        // It may be a link to a file of another name.
-        workspace.locate(&root.join(config::FILE_NAME)).inspect(|at| protected.keep_unwritten(at));
+        // Either may be a link to a file of another name.
+        for folder in [&root, &home.config] {
+            let places = workspace.places_of(&folder.join(config::FILE_NAME));
+            places.iter().for_each(|at| protected.keep_unwritten(at));
+        }
 
         let sandbox = Sandbox::new(home.cache.join("code"))?;
         let policy = Arc::new(Layers { user, project, command: settings });
-        Ok(Host { catalog: Catalog::open(sandbox, workspace, &sources, protected, policy).into() })
+        let catalog = Catalog::open(sandbox, workspace, &sources, protected, policy.clone());
+        // The user's own file also serves other workspaces, with other skills.
+        policy.user.check_spelling(&catalog, Catalog::bundled_names())?;
+        policy.project.check_spelling(&catalog, catalog.names().map(SkillName::as_str))?;
+        Ok(Host { catalog: catalog.into() })
     }
 
     fn root(&self) -> Result<PathBuf, Error> {

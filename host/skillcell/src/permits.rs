@@ -17,7 +17,7 @@ pub(crate) struct Layers {
 
 impl Policy for Layers {
     fn permit(&self, name: &SkillName, origin: &Origin, _: Digest) -> Permit {
-        let lasting = [&self.user, &self.project].map(|config| config.skills.get(name));
+        let lasting = [&self.user, &self.project].map(|config| config.skill(name));
         let lasting = || lasting.into_iter().flatten();
 
         let mut permit = Permit::default();

@@ -13,6 +13,7 @@ use futures::FutureExt;
 use skillcell_core::{Context, ErrorKind, Failure, Output, Usage};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
+use wasmtime_wasi::p2::bindings::random::insecure_seed;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 pub(crate) use self::files::Files;
@@ -63,8 +64,10 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     wit::host::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+    linker.allow_shadowing(true);
+    insecure_seed::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
     // The stock filesystem that this replaces is never given a folder.
-    files::add_to_linker(linker.allow_shadowing(true))?;
+    files::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 
@@ -125,6 +128,13 @@ impl Guest {
 }
 
 const HOST_PANICKED: &str = "skillcell itself failed while serving the skill; please report this";
+
+/// Any guest with a hash map asks for this, and often for nothing else of WASI.
+impl insecure_seed::Host for Guest {
+    fn insecure_seed(&mut self) -> wasmtime::Result<(u64, u64)> {
+        Ok(rand::random())
+    }
+}
 
 impl WasiView for Guest {
     fn ctx(&mut self) -> WasiCtxView<'_> {

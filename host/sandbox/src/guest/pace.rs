@@ -1,8 +1,10 @@
 //! Makes a busy guest share its thread, which is also what lets a deadline or a cancellation reach it.
 
+use std::future::poll_fn;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use async_trait::async_trait;
+use futures::future::BoxFuture;
 use wasmtime::{CallHook, CallHookHandler, Store, StoreContextMut};
 
 use super::Guest;
@@ -20,20 +22,24 @@ pub(super) fn install(store: &mut Store<Guest>, fuel: u64) {
 
 struct Pacer;
 
-#[async_trait]
+/// Written out rather than with `async_trait`: this runs around every call across the boundary, and
+/// a future that holds nothing is not allocated.
 impl CallHookHandler<Guest> for Pacer {
-    async fn handle_call_event(
-        &self,
-        mut store: StoreContextMut<'_, Guest>,
+    fn handle_call_event<'hook: 'future, 'store: 'future, 'future>(
+        &'hook self,
+        mut store: StoreContextMut<'store, Guest>,
         event: CallHook,
-    ) -> wasmtime::Result<()> {
-        if matches!(event, CallHook::CallingHost)
-            && store.data().last_pause.elapsed() > TIME_PER_TURN
+    ) -> BoxFuture<'future, wasmtime::Result<()>> {
+        if !matches!(event, CallHook::CallingHost)
+            || store.data().last_pause.elapsed() < TIME_PER_TURN
         {
+            return Box::pin(poll_fn(|_| Poll::Ready(Ok(()))));
+        }
+        Box::pin(async move {
             // Unlike a pause for fuel, this lets the runtime look at its timers and sockets first.
             tokio::task::yield_now().await;
             store.data_mut().last_pause = Instant::now();
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }

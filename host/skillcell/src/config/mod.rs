@@ -6,25 +6,66 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use skillcell_catalog::Catalog;
 use skillcell_core::{SkillName, Source, SourceError};
 use skillcell_sandbox::Limits;
 use skillcell_workspace::Glob;
+use toml::Spanned;
 
 pub use self::values::{Size, Timeout};
 
 pub(crate) const FILE_NAME: &str = "skillcell.toml";
 
+pub(crate) struct Config {
+    source: Source,
+    file: File,
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Config {
-    pub skills: BTreeMap<SkillName, Settings>,
+struct File {
+    skills: BTreeMap<Spanned<SkillName>, Settings>,
 }
 
 impl Config {
     /// Reads the file in `folder`, if there is one.
     pub(crate) fn read(folder: &Path) -> Result<Self, SourceError> {
         let path = folder.join(FILE_NAME);
-        if path.exists() { Source::read(&path)?.toml() } else { Ok(Self::default()) }
+        let source = if path.exists() { Source::read(&path)? } else { Source::new(FILE_NAME, "") };
+        Ok(Self { file: source.toml()?, source })
+    }
+
+    pub(crate) fn skill(&self, name: &SkillName) -> Option<&Settings> {
+        self.file.skills.iter().find(|(own, _)| own.get_ref() == name).map(|(_, settings)| settings)
+    }
+
+    /// Settings may be for a skill that is not installed, but a name that is one slip away from one
+    /// of `likely` would silently leave that skill as it was.
+    pub(crate) fn check_spelling<'a>(
+        &self,
+        catalog: &Catalog,
+        likely: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<(), SourceError> {
+        for name in self
+            .file
+            .skills
+            .keys()
+            .filter(|name| catalog.names().all(|known| known != name.get_ref()))
+        {
+            let unset =
+                |meant: &&str| self.file.skills.keys().all(|own| own.get_ref().as_str() != *meant);
+            let is_slip = |meant: &&str| {
+                strsim::osa_distance(&name.get_ref().as_str().to_lowercase(), &meant.to_lowercase())
+                    <= 1
+            };
+            if let Some(meant) = likely.clone().filter(unset).find(is_slip) {
+                let message = format!(
+                    "there is no skill `{name}`; did you mean `{meant}`? If not, add an empty [skills.{meant}]"
+                );
+                return Err(self.source.error(name.span(), &message));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -138,10 +138,19 @@ impl types::HostDescriptor for Guest {
 
     /// Only a file's time of modification is kept.
     fn set_times(&mut self, fd: Fd, _: NewTimestamp, modified: NewTimestamp) -> FsResult<()> {
-        match (&self.descriptor(&fd)?.file, convert::time(modified)?) {
-            (Some(file), Some(time)) => file.set_modified(time).map_err(convert::error),
-            _ => Ok(()),
+        let (Descriptor { at, file: Some(file), .. }, Some(time)) =
+            (self.descriptor(&fd)?, convert::time(modified)?)
+        else {
+            return Ok(());
+        };
+        if file.is_writable() {
+            return file.set_modified(time).map_err(convert::error);
         }
+        let (root, path) = (at.mount.clone().root(), at.path.clone());
+        self.files()?
+            .transaction
+            .set_modified(&root, path.as_str(), false, time)
+            .map_err(convert::error)
     }
 
     fn set_times_at(
@@ -153,11 +162,7 @@ impl types::HostDescriptor for Guest {
         modified: NewTimestamp,
     ) -> FsResult<()> {
         let Some(time) = convert::time(modified)? else { return Ok(()) };
-        let how = OpenOptions { write: true, follow: follows(lookup), ..OpenOptions::default() };
-        self.within(&fd, |files, base| match files.open(base, &path, how) {
-            Err(workspace::FsError::IsAFolder) => Ok(()),
-            opened => opened?.file.map_or(Ok(()), |file| file.set_modified(time)),
-        })
+        self.within(&fd, |files, base| files.set_modified(base, &path, follows(lookup), time))
     }
 
     fn get_flags(&mut self, fd: Fd) -> FsResult<DescriptorFlags> {

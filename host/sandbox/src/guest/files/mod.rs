@@ -79,15 +79,11 @@ impl preopens::Host for Guest {
         let Some(files) = &self.setup.files else { return Ok(Vec::new()) };
         let skill = files.has_skill_folder.then_some(Mount::Skill);
         let mounts = [Mount::Workspace, files.data.clone(), Mount::Tmp].into_iter().chain(skill);
-        // C libraries ignore the initial working directory, and look up relative paths in `.`.
-        let named =
-            mounts.map(|mount| (mount.guest_path(), mount)).chain([(".", Mount::Workspace)]);
-        named
-            .map(|(name, mount)| {
-                let handle = self.table.push(Descriptor::new(mount.root(), None))?;
-                Ok((retype(&handle), name.to_owned()))
-            })
-            .collect()
+        let open = |mount: Mount| {
+            let name = mount.guest_path().to_owned();
+            Ok((retype(&self.table.push(Descriptor::new(mount.root(), None))?), name))
+        };
+        mounts.map(open).collect()
     }
 }
 

@@ -16,7 +16,23 @@ pub(crate) fn result(text: &str) {
 /// Prints the result as JSON. The escapes that keep a terminal safe are JSON's own, so it still
 /// reads back exactly.
 pub(crate) fn json(value: &impl Serialize) {
-    result(&serde_json::to_string_pretty(value).expect("our own types can be written as JSON"));
+    let mut out = Escaping(io::BufWriter::new(io::stdout().lock()));
+    let _ = serde_json::to_writer_pretty(&mut out, value);
+    let _ = writeln!(out).and_then(|()| out.flush());
+}
+
+/// Escapes what passes through it, which must come in whole characters.
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.0.write_all(escape(&String::from_utf8_lossy(text), is_layout).as_bytes())?;
+        Ok(text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Prints one line for the user to watch. Text within it cannot pass for another line.
