@@ -73,8 +73,29 @@ impl<E: Error + 'static> From<E> for Failure {
                 failure.kind = error.kind().into();
             }
         }
+        if let Some(message) = without_error_number(&failure.message) {
+            failure.message = message;
+        }
         failure
     }
+}
+
+/// Drops the `(os error 2)` that `std` prints, since WASI's numbers are not the familiar ones.
+///
+/// This goes by the text, as an error may print an [`io::Error`] and not give it as its source.
+fn without_error_number(message: &str) -> Option<String> {
+    /// How the host refuses what no grant allows. `std` gives it the same kind as a missing grant.
+    const WASI_EPERM: &str = "63";
+
+    let (before, rest) = message.rsplit_once(" (os error ")?;
+    let (number, after) = rest.split_once(')')?;
+    let reason = if cfg!(target_os = "wasi") && number == WASI_EPERM {
+        "; whatever its grants, no skill may make or move a link, move a folder that holds one, \
+         or open a pipe or device"
+    } else {
+        ""
+    };
+    Some([before, reason, after].concat())
 }
 
 impl From<io::ErrorKind> for FailureKind {

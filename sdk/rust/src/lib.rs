@@ -13,6 +13,7 @@
 mod component;
 mod failure;
 mod host;
+mod input;
 mod outcome;
 mod schema;
 mod skill;
@@ -30,6 +31,7 @@ pub use {schemars, serde, serde_json};
 pub mod __private {
     #[cfg(target_family = "wasm")]
     pub use crate::component::{bindings, call, wit};
+    pub use crate::input::parse;
     pub use crate::skill::Wants;
-    pub use crate::tool::{Hints, Tool, parse, reply, schemas};
+    pub use crate::tool::{Hints, Tool, reply, schemas};
 }

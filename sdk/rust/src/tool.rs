@@ -3,10 +3,10 @@
 #![allow(missing_docs, reason = "public only for the macros, and hidden from the documentation")]
 
 use schemars::{JsonSchema, Schema};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Context, Failure, Outcome, Result, schema};
+use crate::{Context, Outcome, Result, schema};
 
 /// What `#[tool]` knows of a function. It is a constant, so a call has nothing to set up.
 pub struct Tool {
@@ -78,10 +78,6 @@ impl<Shape, R: Reply<Shape>> Reply<Result<Shape>> for Result<R> {
     fn into_outcome(self) -> Result<Outcome<R::Data>> {
         self?.into_outcome()
     }
-}
-
-pub fn parse<Input: DeserializeOwned>(json: &str) -> Result<Input> {
-    serde_json::from_str(json).map_err(Failure::invalid_input)
 }
 
 pub fn reply<Shape>(reply: impl Reply<Shape>) -> Result<Outcome<String>> {

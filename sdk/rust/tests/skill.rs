@@ -62,6 +62,16 @@ fn halve(number: u32) -> Result<u32> {
     number.is_multiple_of(2).then_some(number / 2).ok_or(Failure::invalid_input("odd"))
 }
 
+#[data]
+struct Margin {
+    margin: Option<u8>,
+}
+
+#[tool]
+fn total(numbers: &[i64], scale: f64, #[flatten] options: Margin) -> f64 {
+    numbers.iter().sum::<i64>() as f64 * scale + f64::from(options.margin.unwrap_or(0))
+}
+
 mod nested {
     use super::*;
 
@@ -71,7 +81,7 @@ mod nested {
     }
 }
 
-skill! { tools: [greet, draw, halve, nested::r#move], wants: { read: ["docs/**"] } }
+skill! { tools: [greet, draw, halve, nested::r#move, total], wants: { read: ["docs/**"] } }
 
 fn data(tool: &str, input: Value) -> Value {
     SKILL.call(tool, input).unwrap().data
@@ -113,8 +123,28 @@ fn wrong_input_names_the_field() {
 }
 
 #[test]
+fn a_whole_number_may_be_written_as_a_float() {
+    assert_eq!(data("halve", json!({ "number": 4.0 })), 2);
+    assert_eq!(data("total", json!({ "numbers": [-1.0, 5], "scale": 0.5, "margin": 1.0 })), 3.0);
+}
+
+#[test]
+fn a_value_that_does_not_fit_its_type_is_named() {
+    let message = "`number`: invalid type: floating point `1.5`, expected u32";
+    assert_eq!(SKILL.call("halve", json!({ "number": 1.5 })), Err(Failure::invalid_input(message)));
+
+    for (input, field) in [
+        (json!({ "scale": 1, "numbers": [1, 1e17] }), "`numbers`: "),
+        (json!({ "numbers": [1.0], "scale": 1, "margin": 256 }), "`margin`: "),
+    ] {
+        let failure = SKILL.call("total", input).unwrap_err();
+        assert!(failure.message.starts_with(field), "{failure}");
+    }
+}
+
+#[test]
 fn an_unknown_tool_lists_the_known_ones() {
-    let message = "skillcell-sdk has no tool `wave`; it has greet, draw, halve, move";
+    let message = "skillcell-sdk has no tool `wave`; it has greet, draw, halve, move, total";
     assert_eq!(SKILL.call("wave", json!({})), Err(Failure::not_found(message)));
 }
 
@@ -158,6 +188,12 @@ fn context_prefixes_the_message_and_keeps_the_kind() {
         refused.context(Path::new("a.txt")).context("copying"),
         Err(Failure::denied("copying: a.txt: no"))
     );
+}
+
+#[test]
+fn a_message_leaves_out_the_error_number() {
+    let failure = std::fs::read("absent").context("absent").unwrap_err();
+    assert_eq!(failure, Failure::not_found("absent: No such file or directory"));
 }
 
 #[test]
