@@ -13,6 +13,8 @@
 mod component;
 mod failure;
 mod host;
+#[cfg(feature = "http")]
+pub mod http;
 mod input;
 mod outcome;
 mod schema;
