@@ -1,5 +1,6 @@
 //! A column, and how its cells are read as numbers, dates and keys to order by.
 
+use serde_json::json;
 use skillcell_sdk::{Failure, Result};
 
 use crate::date::Moment;
@@ -31,7 +32,7 @@ pub struct Column {
     /// The position of its cell in a row.
     pub index: usize,
     pub kind: Kind,
-    /// The caller named it in `text`.
+    /// The caller named it in `parse.text`.
     pub is_declared_text: bool,
     /// Every value is a number that loses nothing by being written plainly.
     pub is_plain: bool,
@@ -83,7 +84,8 @@ impl Column {
             Kind::Date => match Moment::parse(text.trim_ascii(), self.date_format.as_deref()) {
                 Some(moment) => moment.write_key(key),
                 None => {
-                    let fix = "Give its spelling as `date_format` (\"%d/%m/%Y\" reads 31/01/2024)";
+                    let fix = "Set `parse.date_format` to its spelling (\"%d/%m/%Y\" reads \
+                               31/01/2024)";
                     return Err(self.misread(row, "a date that can be read for certain", fix));
                 }
             },
@@ -110,19 +112,30 @@ impl Column {
 
     pub fn unclear_mark(&self, text: &str) -> String {
         format!(
-            "{} in column \"{}\" can be read in more than one way. Set `decimal` to \".\" or \",\", \
-             whichever comes before a fraction, or name the column in `text`.",
+            "{} in column \"{}\" can be read in more than one way. Set `parse.decimal` to \".\" \
+             or \",\", whichever comes before a fraction, or {}.",
             excerpt(text),
-            self.name
+            self.name,
+            self.text_advice()
         )
     }
 
+    /// How the caller can have this column read as text.
+    pub fn text_advice(&self) -> String {
+        format!("set `parse.text` to include the column, as in {}", json!([self.name]))
+    }
+
     fn misread(&self, row: &Row, expected: &str, fix: &str) -> Failure {
+        let text = self.cell(row).text;
+        // A value too long to quote whole is no marker of a gap, so a common one is the example.
+        let gap = if excerpt(text).contains(text) { text } else { "n/a" };
         row.place.invalid(format_args!(
-            "{} in column \"{}\" is not {expected}. {fix}, list it in `missing` to count it as \
-             empty, or name the column in `text` to compare it as text.",
-            excerpt(self.cell(row).text),
-            self.name
+            "{} in column \"{}\" is not {expected}. {fix}, or count it as empty: set \
+             `parse.missing` to include it, as in {}. To compare text, {}.",
+            excerpt(text),
+            self.name,
+            json!([gap]),
+            self.text_advice()
         ))
     }
 }

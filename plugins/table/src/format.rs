@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Each read or write of a file is a call to the host, so they are few and large.
 pub const BUFFER_BYTES: usize = 1 << 20;
 
 /// A format that can be both read and written.
-#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
+#[derive(Clone, Copy, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Csv,

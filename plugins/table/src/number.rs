@@ -3,11 +3,10 @@
 use std::fmt::Write;
 
 use rust_decimal::Decimal;
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// The character between a number's whole part and its fraction.
-#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
+#[derive(Clone, Copy, Deserialize, PartialEq)]
 pub enum Mark {
     #[serde(rename = ".")]
     Point,

@@ -5,11 +5,11 @@ use skillcell_sdk::Result;
 use crate::column::{Column, Kind};
 use crate::date::looks_like_date;
 use crate::number::{Mark, Number};
-use crate::read::{Input, Source};
+use crate::read::{Parse, Source};
 use crate::row::{Cell, Row, Syntax};
 
 pub struct Survey<'i> {
-    input: &'i Input,
+    parse: &'i Parse,
     columns: Vec<Evidence>,
     pub rows: usize,
 }
@@ -35,8 +35,8 @@ struct Marks {
 }
 
 impl<'i> Survey<'i> {
-    pub fn new(input: &'i Input) -> Self {
-        Self { input, columns: Vec::new(), rows: 0 }
+    pub fn new(parse: &'i Parse) -> Self {
+        Self { parse, columns: Vec::new(), rows: 0 }
     }
 
     pub fn add(&mut self, row: &Row) {
@@ -45,8 +45,8 @@ impl<'i> Survey<'i> {
             self.columns.resize_with(row.cells.len(), Evidence::default);
         }
         for (evidence, &cell) in self.columns.iter_mut().zip(row.cells) {
-            if !cell.text.is_empty() && !self.input.missing.iter().any(|it| it == cell.text) {
-                evidence.add(cell, row.place.line, self.input.decimal);
+            if !cell.text.is_empty() && !self.parse.missing.iter().any(|it| it == cell.text) {
+                evidence.add(cell, row.place.line, self.parse.decimal);
             }
         }
     }
@@ -66,7 +66,7 @@ impl<'i> Survey<'i> {
         for (index, (name, evidence)) in source.names().iter().zip(&self.columns).enumerate() {
             let is_declared_text = text.contains(&index);
             let kind = if is_declared_text { Kind::Text } else { evidence.kind() };
-            let mark = self.input.decimal.or(evidence.mark(in_table, source.favours_point()));
+            let mark = self.parse.decimal.or(evidence.mark(in_table, source.favours_point()));
             let all_numbers = kind == Kind::Number && evidence.numbers == evidence.values;
             let column = Column {
                 name: name.clone(),
@@ -76,7 +76,7 @@ impl<'i> Survey<'i> {
                 is_plain: all_numbers && mark.is_some() && !evidence.needs_spelling,
                 mark,
                 unit: evidence.unit,
-                date_format: self.input.date_format.clone(),
+                date_format: self.parse.date_format.clone(),
             };
             // Other doubts can wait until a tool needs the number. This one cannot: copied into
             // comma-separated output, 1.234 would pass for a fraction from then on.

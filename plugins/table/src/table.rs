@@ -18,15 +18,16 @@ impl Table {
     /// Reads the input through once, so a malformed table fails before anything is written.
     pub fn open(mut input: Input) -> Result<Self> {
         let mut source = Source::open(&mut input)?;
-        let mut survey = Survey::new(&input);
+        let parse = input.parse;
+        let mut survey = Survey::new(&parse);
         source.scan(&mut |row| {
             survey.add(row);
             Ok(())
         })?;
         let rows = survey.rows;
-        let text = input.text.iter().filter_map(|name| find(source.names(), name).transpose());
+        let text = parse.text.iter().filter_map(|name| find(source.names(), name).transpose());
         let columns = survey.columns(&source, &text.collect::<Result<Vec<_>>>()?)?;
-        Ok(Self { source, columns, rows, missing: input.missing })
+        Ok(Self { source, columns, rows, missing: parse.missing })
     }
 
     pub fn column(&self, name: &str) -> Result<Column> {

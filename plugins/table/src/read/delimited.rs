@@ -5,7 +5,7 @@ use std::io::BufRead;
 use foldhash::HashSet;
 use skillcell_sdk::{Failure, Result};
 
-use super::Input;
+use super::Parse;
 use super::layout::{Layout, Line};
 use super::records::{Record, Records};
 use crate::format::Format;
@@ -28,20 +28,20 @@ pub struct Delimited {
 
 impl Delimited {
     /// Works out the layout from `sample`, which is the start of the file.
-    pub fn new(path: &str, sample: &[u8], format: Format, input: &Input) -> Result<Self> {
-        let delimiter = input.delimiter.map(ascii_delimiter).transpose()?;
-        let layout = Layout::find(sample, format, delimiter, input.header_line);
-        let at = if input.header_line.is_some() { 0 } else { layout.header() };
+    pub fn new(path: &str, sample: &[u8], format: Format, parse: &Parse) -> Result<Self> {
+        let delimiter = parse.delimiter.map(ascii_delimiter).transpose()?;
+        let layout = Layout::find(sample, format, delimiter, parse.header_line);
+        let at = if parse.header_line.is_some() { 0 } else { layout.header() };
         let mut reader = Self {
             delimiter: layout.delimiter,
             names: Vec::new(),
             named: 0,
             note: None,
             first_line: 1,
-            footer_rows: input.footer_rows,
+            footer_rows: parse.footer_rows,
             data_rows: None,
         };
-        match (layout.lines.get(at), input.header_line) {
+        match (layout.lines.get(at), parse.header_line) {
             (None, None | Some(0)) => {}
             (Some(first), Some(0)) => {
                 let width = layout.lines.iter().map(|line| line.extent).max().unwrap_or(0);
@@ -58,14 +58,17 @@ impl Delimited {
                 reader.note = (at > 0).then(|| {
                     format!(
                         "Took line {} of {path} as the header and left out the lines above it; \
-                         `header_line` overrides that.",
+                         to use another line, set `parse.header_line` to its number.",
                         header.number
                     )
                 });
             }
             (_, wanted) => {
                 let place = Place { path: Some(path), line: wanted.unwrap_or(1) };
-                return Err(place.invalid("no readable header starts here. Check `header_line`."));
+                return Err(place.invalid(
+                    "no readable header starts here. Set `parse.header_line` to the number of the \
+                     line with the column names, or to 0 if there is none.",
+                ));
             }
         }
         Ok(reader)
@@ -89,8 +92,8 @@ impl Delimited {
         })?;
         match totals {
             Some(line) if self.footer_rows.is_none() => Err(Place { path: Some(path), line }.invalid(
-                "the last row looks like totals, not data. Set `footer_rows` to 1 to leave it out, \
-                 or to 0 to keep it.",
+                "the last row looks like totals, not data. Set `parse.footer_rows` to 1 to leave \
+                 it out, or to 0 to keep it.",
             )),
             _ => Ok(()),
         }
@@ -133,7 +136,8 @@ fn ascii_delimiter(delimiter: char) -> Result<u8> {
     match u8::try_from(delimiter) {
         Ok(byte) if byte.is_ascii() && !matches!(byte, b'"' | b'\r' | b'\n') => Ok(byte),
         _ => Err(Failure::invalid_input(format!(
-            "{delimiter:?} cannot be the `delimiter`. Use an ASCII character such as \";\"."
+            "{delimiter:?} cannot separate fields. Set `parse.delimiter` to an ASCII character \
+             such as \";\"."
         ))),
     }
 }
@@ -144,8 +148,8 @@ fn check_is_header(path: &str, header: &Line) -> Result<()> {
     match header.fields.iter().find(|field| is_number(field) && !is_year(field)) {
         None => Ok(()),
         Some(field) => Err(Place { path: Some(path), line: header.number }.invalid(format_args!(
-            "this should be the header, but {} looks like data. Set `header_line` to the line with \
-             the column names, or to 0 if there is none.",
+            "this should be the header, but {} looks like data. Set `parse.header_line` to the \
+             number of the line with the column names, or to 0 if there is none.",
             excerpt(field)
         ))),
     }
@@ -181,7 +185,9 @@ fn too_wide(record: &Record, width: usize) -> Failure {
     let fields = record.extent();
     record.place.invalid(format_args!(
         "this row has {fields} fields, the last being {}, but the header has {width}. Put quotes \
-         around a value that holds the delimiter, or set `delimiter` or `header_line`.",
+         around a value that holds the delimiter, set `parse.delimiter` to the character between \
+         fields, such as \";\", or set `parse.header_line` to the number of the line with the \
+         column names.",
         excerpt(record.cells[fields - 1].text)
     ))
 }

@@ -48,7 +48,7 @@ impl Objects {
             if self.must_be_list {
                 return Err(window.place.invalid(
                     "expected a list of objects, starting with `[`. For one object on each line, \
-                     set `format` to jsonl.",
+                     set `parse.format` to \"jsonl\".",
                 ));
             }
             window.object(|object, place| self.visit_row(object, place, visit))?;

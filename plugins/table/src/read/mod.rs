@@ -3,6 +3,7 @@
 mod delimited;
 mod json;
 mod layout;
+mod parse;
 mod records;
 
 use std::fs::File;
@@ -15,8 +16,8 @@ use skillcell_sdk::{Context, Failure, Result};
 
 use self::delimited::Delimited;
 use self::json::Objects;
+pub use self::parse::Parse;
 use crate::format::{BUFFER_BYTES, Format};
-use crate::number::Mark;
 use crate::row::{Place, Visit};
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
@@ -25,28 +26,15 @@ const NOT_UTF8: &str = "this is not UTF-8 text. Save the file as UTF-8 (in Excel
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
-    /// The table to read: a .csv, .tsv, .json or .jsonl file.
+    /// A .csv, .tsv, .json or .jsonl file.
     path: Option<String>,
-    /// The table as a list of objects, instead of `path`.
+    /// Instead of `path`.
     rows: Option<Vec<Map<String, Value>>>,
-    /// Only if the extension of `path` does not tell its format.
-    format: Option<Format>,
-    /// Only if it is not found by itself: the character between fields.
-    delimiter: Option<char>,
-    /// Only if it is not found by itself: the line with the column names, or 0 for none.
-    header_line: Option<u64>,
-    /// How many rows at the end of CSV or TSV are not data, such as totals.
-    footer_rows: Option<usize>,
-    /// Only if numbers are ambiguous: the character before a fraction.
-    pub decimal: Option<Mark>,
-    /// Only if dates are not like 2024-01-31: their format, such as "%d/%m/%Y".
-    pub date_format: Option<String>,
-    /// Values that count as empty among numbers and dates, such as "n/a".
-    #[serde(default)]
-    pub missing: Vec<String>,
-    /// Columns to treat as text although they look like numbers or dates.
-    #[serde(default)]
-    pub text: Vec<String>,
+    /// Only when a message asks: format, delimiter, header_line, footer_rows, decimal,
+    /// date_format, missing, text.
+    #[serde(default, deserialize_with = "parse::deserialize")]
+    #[schemars(schema_with = "parse::schema")]
+    pub parse: Parse,
 }
 
 /// A table's bytes and the way to read them, from the start each time.
@@ -67,7 +55,7 @@ enum Reader {
 impl Source {
     pub fn open(input: &mut Input) -> Result<Self> {
         match (input.path.clone(), input.rows.take()) {
-            (Some(path), None) => Self::file(path, input),
+            (Some(path), None) => Self::file(path, &input.parse),
             (None, Some(rows)) => {
                 let lines = rows.into_iter().map(|row| format!("{}\n", Value::Object(row)));
                 let inline = lines.collect::<String>().into_bytes();
@@ -78,22 +66,22 @@ impl Source {
         }
     }
 
-    fn file(path: String, input: &Input) -> Result<Self> {
+    fn file(path: String, parse: &Parse) -> Result<Self> {
         let (mut bytes, has_byte_order_mark) = open_file(&path)?;
-        let reader = match input.format.or(Format::of(&path)) {
+        let reader = match parse.format.or(Format::of(&path)) {
             Some(format @ (Format::Json | Format::Jsonl)) => Reader::Json(Objects::new(format)),
             Some(format) => {
                 let sample = bytes.fill_buf().context(&path)?;
-                let mut reader = Delimited::new(&path, sample, format, input)?;
-                if let Some(footer_rows @ 1..) = input.footer_rows {
+                let mut reader = Delimited::new(&path, sample, format, parse)?;
+                if let Some(footer_rows @ 1..) = parse.footer_rows {
                     reader.find_footer(&path, bytes, footer_rows)?;
                 }
                 Reader::Delimited(reader)
             }
             None => {
                 return Err(Failure::invalid_input(format!(
-                    "The name of {path} does not tell its format. Set `format` to csv, tsv, json \
-                     or jsonl; export a workbook as CSV first."
+                    "The name of {path} does not tell its format. Set `parse.format` to \"csv\", \
+                     \"tsv\", \"json\" or \"jsonl\"; export a workbook as CSV first."
                 )));
             }
         };

@@ -24,14 +24,14 @@ pub enum Keep {
     Last,
 }
 
-/// Remove duplicate rows from a table. The rows that remain keep their order.
+/// Remove duplicate rows from a table, keeping the order.
 #[tool]
 pub fn dedupe(
     #[flatten] input: Input,
-    /// Rows are duplicates if they are equal in these columns. By default all.
+    /// Columns to compare. Default: all.
     #[default]
     by: Vec<String>,
-    /// Which one of the duplicates remains.
+    /// Which duplicate remains.
     #[default]
     keep: Keep,
     /// Match text in any letter case.

@@ -21,7 +21,7 @@ use crate::write::{Output, Rows, Sink};
 pub struct Condition {
     column: String,
     op: Op,
-    /// What to compare with: a list for `in` and `not_in`, nothing for `empty` and `not_empty`.
+    /// A list for `in` and `not_in`, nothing for `empty` and `not_empty`.
     #[serde(default)]
     value: Value,
 }
@@ -51,13 +51,13 @@ enum Op {
     NotEmpty,
 }
 
-/// Keep the rows of a table that meet conditions. Numbers and dates are compared by value.
+/// Keep the rows of a table that meet conditions. Numbers and dates compare by value.
 #[tool]
 pub fn filter(
     #[flatten] input: Input,
-    /// For example [{"column": "amount", "op": ">", "value": 100}].
+    /// Like [{"column": "amount", "op": ">", "value": 100}].
     conditions: Vec<Condition>,
-    /// Keep rows that meet any of the conditions, instead of all of them.
+    /// One condition is enough, instead of all.
     #[default]
     any: bool,
     /// Match text in any letter case.
@@ -131,7 +131,8 @@ impl Test {
                     "a number like 1234.5"
                 };
                 invalid(&format!(
-                    "needs {like}, not {value}. To compare text, name the column in `text`."
+                    "needs {like}, not {value}. To compare text, {}.",
+                    column.text_advice()
                 ))
             })
         };

@@ -19,7 +19,7 @@ pub struct Measure {
     op: Aggregate,
     /// Leave it out to count rows.
     column: Option<String>,
-    /// The name of the result. By default like "sum_amount".
+    /// Of the result. Default: like "sum_amount".
     name: Option<String>,
 }
 
@@ -27,10 +27,10 @@ pub struct Measure {
 #[tool]
 pub fn group(
     #[flatten] input: Input,
-    /// The columns to group by. Without any, the whole table is one group.
+    /// Columns to group by. Default: one group of all rows.
     #[default]
     by: Vec<String>,
-    /// For example [{"op": "sum", "column": "amount"}]. By default a count of rows.
+    /// Like [{"op": "sum", "column": "amount"}]. Default: a count of rows.
     aggregates: Option<Vec<Measure>>,
     #[flatten] output: Output,
 ) -> Result<Outcome<Rows>> {

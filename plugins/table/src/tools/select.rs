@@ -11,7 +11,7 @@ use crate::write::{Output, Rows, Sink};
 #[tool]
 pub fn select(
     #[flatten] input: Input,
-    /// The columns to keep, in this order. By default all.
+    /// Columns to keep, in order. Default: all.
     #[default]
     columns: Vec<String>,
     /// Columns to leave out.
@@ -51,8 +51,7 @@ pub fn select(
     sink.finish()
 }
 
-/// Convert a table to the format that the extension of `output` names: CSV, TSV, JSON, JSON Lines
-/// or Markdown.
+/// Convert a table to the format of `output`: CSV, TSV, JSON, JSON Lines or Markdown.
 #[tool]
 pub fn convert(#[flatten] input: Input, #[flatten] output: Output) -> Result<Outcome<Rows>> {
     select(input, Vec::new(), Vec::new(), HashMap::default(), output)

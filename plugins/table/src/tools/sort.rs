@@ -28,7 +28,7 @@ pub struct SortKey {
 #[tool]
 pub fn sort(
     #[flatten] input: Input,
-    /// For example [{"column": "amount", "descending": true}]. Later columns break ties.
+    /// Like [{"column": "amount", "descending": true}]. Later columns break ties.
     by: Vec<SortKey>,
     #[flatten] output: Output,
 ) -> Result<Outcome<Rows>> {

@@ -21,12 +21,12 @@ const COUNTS_AND_EXTREMES: usize = 4;
 /// Distinct counts and medians remember every cell, so a large table is taken a few columns at a time.
 const CELLS_PER_SCAN: usize = 5_000_000;
 
-/// Describe each column of a table: its type, how many values are filled, distinct and empty, their
-/// min and max, and for numbers the sum, mean, median and standard deviation. A good first look.
+/// Describe each column of a table: type, counts of filled, distinct and empty values, min, max,
+/// and for numbers sum, mean, median and standard deviation. A good first look.
 #[tool]
 pub fn stats(
     #[flatten] input: Input,
-    /// The columns to describe. By default all.
+    /// Default: all.
     #[default]
     columns: Vec<String>,
     #[flatten] output: Output,

@@ -23,9 +23,9 @@ const RETURNED_BYTES: usize = 15 << 20;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Output {
-    /// A .csv, .tsv, .json, .jsonl or .md file to write. Without it, the rows are returned.
+    /// A .csv, .tsv, .json, .jsonl or .md file to write instead of returning rows.
     output: Option<String>,
-    /// Keep only this many rows. By default 100 are returned, or all are written.
+    /// Most rows to keep. Default: 100 returned, or all written.
     limit: Option<usize>,
 }
 

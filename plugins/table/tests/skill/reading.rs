@@ -35,17 +35,29 @@ fn blank_and_repeated_names_keep_their_columns() {
 #[test]
 fn a_row_of_data_is_not_taken_for_the_header() {
     let given = csv("Ann,31\nBob,25\n");
-    given.assert_refused("convert", json!({}), &["line 1", "\"31\"", "header_line"]);
-    assert_eq!(given.column("column_2", "convert", json!({"header_line": 0})), json!([31, 25]));
-    assert_eq!(given.rows("convert", json!({"header_line": 1})), json!([{"Ann": "Bob", "31": 25}]));
+    given.assert_refused("convert", json!({}), &["line 1", "\"31\"", "`parse.header_line`"]);
+    assert_eq!(
+        given.column("column_2", "convert", json!({"parse": {"header_line": 0}})),
+        json!([31, 25])
+    );
+    assert_eq!(
+        given.rows("convert", json!({"parse": {"header_line": 1}})),
+        json!([{"Ann": "Bob", "31": 25}])
+    );
 }
 
 #[test]
 fn a_row_of_totals_is_not_counted_twice() {
     let given = csv("k,n\na,1\nb,2\nTotal,3\n\n");
-    given.assert_refused("group", sum_of_n(json!({})), &["line 4", "footer_rows"]);
-    assert_eq!(given.rows("group", sum_of_n(json!({"footer_rows": 1}))), json!([{"sum_n": 3}]));
-    assert_eq!(given.rows("group", sum_of_n(json!({"footer_rows": 0}))), json!([{"sum_n": 6}]));
+    given.assert_refused("group", sum_of_n(json!({})), &["line 4", "`parse.footer_rows`"]);
+    assert_eq!(
+        given.rows("group", sum_of_n(json!({"parse": {"footer_rows": 1}}))),
+        json!([{"sum_n": 3}])
+    );
+    assert_eq!(
+        given.rows("group", sum_of_n(json!({"parse": {"footer_rows": 0}}))),
+        json!([{"sum_n": 6}])
+    );
 }
 
 #[test]
@@ -54,9 +66,9 @@ fn an_ambiguous_number_needs_the_decimal_mark() {
         [("k;n\na;7\nb;1.234\n", "1.234", ","), ("k,n\na,7\nb,\"1,234\"\n", "1,234", ".")]
     {
         let given = csv(text);
-        given.assert_refused("group", sum_of_n(json!({})), &["line 3", value, "`decimal`"]);
+        given.assert_refused("group", sum_of_n(json!({})), &["line 3", value, "`parse.decimal`"]);
         assert_eq!(
-            given.rows("group", sum_of_n(json!({"decimal": mark}))),
+            given.rows("group", sum_of_n(json!({"parse": {"decimal": mark}}))),
             json!([{"sum_n": 1241}])
         );
     }
@@ -73,9 +85,9 @@ fn the_table_can_settle_the_decimal_mark() {
 #[test]
 fn a_sum_skips_nothing_unasked() {
     let given = csv("k,n\r\n\r\n\"a\nb\",1\r\nNA,NA\r\nc,\r\n");
-    given.assert_refused("group", sum_of_n(json!({})), &["line 5", "\"NA\"", "`missing`"]);
+    given.assert_refused("group", sum_of_n(json!({})), &["line 5", "\"NA\"", "`parse.missing`"]);
     assert_eq!(
-        given.rows("group", sum_of_n(json!({"missing": ["NA"], "by": ["k"]}))),
+        given.rows("group", sum_of_n(json!({"parse": {"missing": ["NA"]}, "by": ["k"]}))),
         json!([{"k": "a\nb", "sum_n": 1}, {"k": "NA", "sum_n": null}, {"k": "c", "sum_n": null}])
     );
 }
@@ -100,9 +112,55 @@ fn malformed_input_is_refused_at_its_line() {
         ("a.json", b"{\"data\":[]}", ["line 1", "list of objects"]),
         ("a.jsonl", b"{\"a\":1}\n5\n", ["line 2", "an object"]),
         ("a.jsonl", b"{\"a\":1,\"a\":2}", ["line 1", "twice"]),
-        ("a.xlsx", b"PK", ["a.xlsx", "`format`"]),
+        ("a.xlsx", b"PK", ["a.xlsx", "`parse.format`"]),
     ] {
         file(name, content).assert_refused("convert", json!({}), &mentions);
+    }
+}
+
+#[test]
+fn a_message_shows_the_list_to_set() {
+    let mentions = ["`parse.missing`", r#"["NA"]"#, "`parse.text`", r#"["n"]"#];
+    csv("n\n1\nNA\n").assert_refused("group", sum_of_n(json!({})), &mentions);
+}
+
+#[test]
+fn format_and_delimiter_can_be_given() {
+    let input = json!({"parse": {"format": "csv", "delimiter": ":"}});
+    assert_eq!(file("in.dat", "a:b\n1:2\n").rows("convert", input), json!([{"a": 1, "b": 2}]));
+}
+
+#[test]
+fn a_bad_parse_option_is_refused_by_name() {
+    let given = csv("n\n1\n");
+    for (key, value) in [
+        ("decimals", json!(",")),
+        ("format", json!("xlsx")),
+        ("delimiter", json!(";;")),
+        ("header_line", json!("1")),
+        ("footer_rows", json!(-1)),
+        ("decimal", json!(";")),
+        ("date_format", json!(1)),
+        ("missing", json!("NA")),
+        ("text", json!([1])),
+    ] {
+        let input = json!({"by": [{"column": "n"}], "parse": {key: value}});
+        given.assert_refused("sort", input, &[&format!("`parse`: `{key}`")]);
+    }
+    given.assert_refused("convert", json!({"parse": ["csv"]}), &["`parse`"]);
+}
+
+#[test]
+fn schemas_only_name_the_parse_options() {
+    let description = "Only when a message asks: format, delimiter, header_line, footer_rows, \
+                       decimal, date_format, missing, text.";
+    for tool in table::SKILL.manifest()["tools"].as_array().unwrap() {
+        let schema = &tool["input_schema"];
+        assert_eq!(
+            schema["properties"]["parse"],
+            json!({"type": "object", "description": description})
+        );
+        assert!(!schema["required"].to_string().contains("parse"));
     }
 }
 

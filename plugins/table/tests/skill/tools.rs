@@ -73,7 +73,7 @@ fn sort_is_by_value_and_stable_with_empty_cells_last() {
     let down = |column| json!({"column": column, "descending": true});
     assert_eq!(ids("sort", json!({"by": [{"column": "n"}]})), "baedc");
     assert_eq!(ids("sort", json!({"by": [down("n")]})), "daebc");
-    assert_eq!(ids("sort", json!({"by": [{"column": "n"}], "text": ["n"]})), "aedbc");
+    assert_eq!(ids("sort", json!({"by": [{"column": "n"}], "parse": {"text": ["n"]}})), "aedbc");
     assert_eq!(ids("sort", json!({"by": [down("city"), {"column": "day"}]})), "dcabe");
 }
 
@@ -91,8 +91,12 @@ fn sort_with_a_limit_gives_the_top_rows() {
 fn sort_orders_dates_in_time_and_does_not_guess_their_format() {
     let by = json!([{"column": "d"}]);
     let given = csv("d\n01/02/2024\n02/01/2024\n");
-    given.assert_refused("sort", json!({"by": by}), &["line 2", "01/02/2024", "date_format"]);
-    let sorted = given.column("d", "sort", json!({"by": by, "date_format": "%d/%m/%Y"}));
+    given.assert_refused(
+        "sort",
+        json!({"by": by}),
+        &["line 2", "01/02/2024", "`parse.date_format`"],
+    );
+    let sorted = given.column("d", "sort", json!({"by": by, "parse": {"date_format": "%d/%m/%Y"}}));
     assert_eq!(sorted, json!(["02/01/2024", "01/02/2024"]));
 
     let given = csv("d\n9999-12-31\n2024-01-01 09:00Z\n2024-01-01T10:00+02:00\n");
