@@ -17,6 +17,8 @@ fn a_mistake_is_shown_on_its_line() {
         ("[skill.probe]", "unknown field `skill`"),
         ("[skills.'a b']", "not a usable name"),
         ("[skills.file]", "did you mean `files`?"),
+        ("net = ['https://example.com']", "is not a host"),
+        ("[history]", "your own skillcell.toml"),
         ("read = [", "expected"),
     ] {
         world.write("skillcell.toml", format!("# Ours\n[skills.probe]\n{line}"));
@@ -29,6 +31,7 @@ fn grants_add_up_and_the_nearest_limit_holds() {
     let world = World::new();
     world.configure("[skills.probe]\nread = ['a']\ntimeout = '9s'\nmemory = '9MiB'");
     world.write("skillcell.toml", "\u{feff}[skills.probe]\r\nread = ['b']\r\ntimeout = '2s'\r\n");
+    world.run(&["trust"]).succeeded();
     let shown = world.run(&["show", "probe", "--json"]).json();
     assert_eq!(shown["granted"]["read"], json!(["a", "b"]));
     assert_eq!(

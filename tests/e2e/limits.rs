@@ -45,7 +45,7 @@ async fn files_written() {
 #[tokio::test]
 async fn open_files_and_handles() {
     holds("", "open", [256, 257], ErrorKind::TooLarge).await;
-    holds("", "handles", [9_900, 10_001], ErrorKind::TooLarge).await;
+    holds("", "handles", [1_900, 2_001], ErrorKind::TooLarge).await;
 }
 
 #[tokio::test]

@@ -21,7 +21,7 @@ fn skills_are_found_in_each_usual_folder() {
     ] {
         world.write(path, PROBE);
     }
-    assert_eq!(names(&world), ["a", "b", "c", "files", "probe", "search", "table"]);
+    assert_eq!(names(&world), ["a", "b", "c", "fetch", "files", "probe", "search", "table"]);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_bad_file_gets_one_clear_message_and_spoils_no_other_skill() {
         world.install("bad.wasm", bytes);
         world.call("bad run", json!({})).failed(2, &["bad.wasm", why]);
         assert!(world.run(&["list"]).succeeded().stderr.contains(why));
-        assert_eq!(names(&world), ["files", "probe", "search", "table"]);
+        assert_eq!(names(&world), ["fetch", "files", "probe", "search", "table"]);
     }
 }
 
@@ -104,7 +104,7 @@ fn links_do_not_take_skills_or_settings_out_of_protection() {
         ("../../build/kit.wasm", "shelf/kit/kit.wasm"),
         ("conf/own.toml", "skillcell.toml"),
     ] {
-        std::os::unix::fs::symlink(target, world.path(link)).unwrap();
+        world.link(link, target);
     }
     world.call("files delete", json!({ "path": "skills" })).failed(1, &["(denied)"]);
     for path in ["shelf/new.wasm", "build/kit.wasm", "conf/own.toml"] {

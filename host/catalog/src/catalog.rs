@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use skillcell_core::{Digest, ErrorKind, Failure, SkillName, did_you_mean};
-use skillcell_sandbox::{Cell, Limits, Sandbox};
-use skillcell_workspace::{Access, Glob, Protected, Workspace};
+use skillcell_sandbox::{Cell, Network, Sandbox};
+use skillcell_workspace::{Access, Protected, Workspace};
 use tokio::sync::OnceCell;
 
-use crate::{Origin, Skill, bundled, discover};
+use crate::{Identity, Origin, Permit, Policy, Skill, bundled, discover};
 
 /// Where to look for skills, beside the bundled ones.
 #[derive(Clone, Debug, Default)]
@@ -18,25 +18,6 @@ pub struct Sources {
     pub folders: Vec<PathBuf>,
     /// Single skills.
     pub skills: Vec<PathBuf>,
-}
-
-/// Decides what each skill may do.
-pub trait Policy: Send + Sync {
-    /// The access and limits of the skill with this name and this code.
-    fn permit(&self, name: &SkillName, origin: &Origin, digest: Digest) -> Permit;
-}
-
-/// What the user lets one skill do.
-#[derive(Clone, Debug, Default)]
-pub struct Permit {
-    /// What it may read.
-    pub read: Vec<Glob>,
-    /// What it may write.
-    pub write: Vec<Glob>,
-    /// The environment variables that it sees.
-    pub env: Vec<String>,
-    /// The limits of each call.
-    pub limits: Limits,
 }
 
 /// Why a skill or a tool cannot be had.
@@ -169,21 +150,44 @@ impl Catalog {
         let program = self.sandbox.load(name.as_str(), bytes).await;
         let program = Arc::new(program.map_err(|error| unusable(error.to_string()))?);
 
-        let permit = self.policy.permit(name, origin, program.digest());
-        let (read, write) = (permit.read.clone(), permit.write.clone());
+        let identity =
+            Identity { name: name.clone(), origin: origin.clone(), digest: program.digest() };
+        let permit = self.policy.permit(&identity, &self.protected);
+        let network = Network::new(name.clone(), permit.net.clone(), permit.secrets.clone());
         let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
         let cell = Cell {
             name: name.clone(),
             program,
             workspace: self.workspace.clone(),
-            access: Arc::new(Access { read, write, protected: self.protected.clone() }),
+            access: self.access(name, &permit).into(),
             folder: match origin {
                 Origin::Folder { folder, .. } => Some(folder.as_path().into()),
                 Origin::Bundled(_) | Origin::File(_) => None,
             },
-            env: permit.env.iter().filter_map(value).collect(),
+            env: permit.env.iter().filter_map(value).chain(network.placeholders()).collect(),
+            network: network.into(),
             limits: permit.limits,
         };
-        Ok(Arc::new(Skill::new(cell, origin.clone(), permit)))
+        Ok(Arc::new(Skill::new(cell, identity, permit, &*self.policy)))
+    }
+
+    /// What the skill of this name would be allowed now if it had this code. It need not be installed.
+    pub fn permit_of(&self, name: &SkillName, digest: Digest) -> Permit {
+        let origin = self
+            .entries
+            .get(name)
+            .map_or(Origin::File(PathBuf::new()), |entry| entry.origin.clone());
+        self.policy.permit(&Identity { name: name.clone(), origin, digest }, &self.protected)
+    }
+
+    /// What wildcards do not reach in this workspace.
+    pub fn protected(&self) -> &Protected {
+        &self.protected
+    }
+
+    /// What a permit reaches in this workspace.
+    pub fn access(&self, name: &SkillName, permit: &Permit) -> Access {
+        let (read, write) = (permit.read.clone(), permit.write.clone());
+        Access { skill: name.clone(), read, write, protected: self.protected.clone() }
     }
 }

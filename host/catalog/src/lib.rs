@@ -6,8 +6,10 @@
 mod bundled;
 mod catalog;
 mod discover;
+mod policy;
 mod skill;
 
-pub use catalog::{Catalog, CatalogError, Permit, Policy, Sources};
+pub use catalog::{Catalog, CatalogError, Sources};
 pub use discover::Origin;
+pub use policy::{Identity, Permit, Policy};
 pub use skill::Skill;

@@ -4,30 +4,31 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillcell_core::{
-    Context, Digest, Outcome, SkillName, Tool, ToolSpec, async_trait, did_you_mean, policy,
+    Context, Outcome, SkillName, Tool, ToolSpec, async_trait, did_you_mean, policy,
 };
 use skillcell_sandbox::{Cell, Manifest};
 
-use crate::{CatalogError, Origin, Permit};
+use crate::{CatalogError, Identity, Permit, Policy};
 
 /// A skill that is ready to be called.
 pub struct Skill {
     cell: Arc<Cell>,
-    origin: Origin,
+    identity: Identity,
     permit: Permit,
     /// In the order of the manifest.
     tools: Vec<Arc<dyn Tool>>,
 }
 
 impl Skill {
-    pub(crate) fn new(cell: Cell, origin: Origin, permit: Permit) -> Self {
+    pub(crate) fn new(cell: Cell, identity: Identity, permit: Permit, user: &dyn Policy) -> Self {
         let cell = Arc::new(cell);
         let tool = |own: &ToolSpec| {
             let spec = ToolSpec { name: cell.name.qualify(&own.name), ..own.clone() };
-            policy::standard(SkillTool { cell: cell.clone(), name: own.name.clone(), spec })
+            let record = user.record(&identity, &spec.name, &permit);
+            policy::recorded(SkillTool { cell: cell.clone(), name: own.name.clone(), spec }, record)
         };
         let tools = cell.program.manifest().tools.iter().map(tool).collect();
-        Self { cell, origin, permit, tools }
+        Self { cell, identity, permit, tools }
     }
 
     /// Its name, which is that of its file or folder.
@@ -35,14 +36,9 @@ impl Skill {
         &self.cell.name
     }
 
-    /// Where it comes from.
-    pub fn origin(&self) -> &Origin {
-        &self.origin
-    }
-
-    /// The digest of its component.
-    pub fn digest(&self) -> Digest {
-        self.cell.program.digest()
+    /// Where it comes from, and the digest of its code.
+    pub fn identity(&self) -> &Identity {
+        &self.identity
     }
 
     /// What it says of itself.

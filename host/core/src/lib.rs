@@ -26,10 +26,10 @@ pub use event::{Event, Level, Observer, Tokens};
 pub use failure::{ErrorKind, Failure};
 pub use name::{InvalidName, SkillName, check_name, did_you_mean, split_tool_name};
 pub use outcome::{
-    Attachment, Capability, Change, ChangeKind, Content, Denial, LogLine, Outcome, Output, Status,
-    Usage,
+    Attachment, Capability, Change, ChangeKind, Content, Denial, Grant, LogLine, Outcome, Output,
+    Status, Usage,
 };
 pub use parts::Parts;
 pub use schema::{Schema, SchemaError};
 pub use source::{Source, SourceError};
-pub use tool::{Hints, ReadSet, Tool, ToolSpec, Toolbox};
+pub use tool::{Hints, ReadSet, Record, Tool, ToolSpec, Toolbox};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ErrorKind, Failure, Id, Level, ReadSet};
+use crate::{ErrorKind, Failure, Id, Level, ReadSet, SkillName};
 
 /// The result of a call, with what it changed, was denied and used.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,6 +31,12 @@ pub struct Outcome {
     /// What changed in the workspace or, in a dry run, would have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
+    /// In a dry run, those changes as a unified diff.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub diff: String,
+    /// What it did outside the workspace, which nothing can take back, such as `POST https://…`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<String>,
     /// What the call tried and was refused, even if it then succeeded.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub denied: Vec<Denial>,
@@ -39,6 +45,9 @@ pub struct Outcome {
     pub output: Output,
     /// What the call used.
     pub usage: Usage,
+    /// Whether a commit landed. It may have changed nothing but a skill's `/data`.
+    #[serde(skip)]
+    pub committed: bool,
     /// What the call read, if it read anything.
     #[serde(skip)]
     pub reads: Option<Arc<dyn ReadSet>>,
@@ -53,8 +62,8 @@ impl Outcome {
     /// Turns this into a failure of the same call: its results go, and what it used stays.
     #[must_use]
     pub fn ended_by(self, failure: Failure) -> Self {
-        let Self { id, denied, output, usage, reads, .. } = self;
-        Self { id, denied, output, usage, reads, ..failure.into() }
+        let Self { id, effects, denied, output, usage, reads, .. } = self;
+        Self { id, effects, denied, output, usage, reads, ..failure.into() }
     }
 
     /// The kind of error, if the call failed.
@@ -136,6 +145,32 @@ pub struct Denial {
     pub capability: Capability,
     /// The path or host.
     pub target: String,
+    /// The grant that would allow it, if any could.
+    #[serde(skip)]
+    pub remedy: Option<Grant>,
+}
+
+/// One thing that the user can let one skill do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grant {
+    /// Who may.
+    pub skill: SkillName,
+    /// The kind of grant.
+    pub capability: Capability,
+    /// A glob, a host or a name, as `skillcell.toml` takes it.
+    pub value: String,
+}
+
+impl Denial {
+    /// How many a call reports. A guest that probes in a loop must not fill its outcome.
+    const MAX: usize = 100;
+
+    /// Adds this to a call's denials, unless it is there already or they are many.
+    pub fn add_to(self, denied: &mut Vec<Self>) {
+        if denied.len() < Self::MAX && !denied.contains(&self) {
+            denied.push(self);
+        }
+    }
 }
 
 /// A kind of grant.
@@ -148,6 +183,10 @@ pub enum Capability {
     Write,
     /// Sending HTTP requests.
     Net,
+    /// Seeing an environment variable.
+    Env,
+    /// Having a secret put into requests.
+    Secret,
 }
 
 /// What a guest printed and logged, up to its limit.

@@ -7,9 +7,7 @@ use serde_json::Value;
 use tokio::task::{self, JoinSet};
 use tracing::Instrument;
 
-use crate::{
-    Capability, Change, ChangeKind, Context, Denial, Event, Failure, Outcome, Tool, Usage,
-};
+use crate::{Change, ChangeKind, Context, Denial, Event, Failure, Outcome, Tool, Usage};
 
 /// Runs calls side by side, each known by a key `K`, and adds up what they changed, were denied
 /// and used. Dropping it drops the calls under way.
@@ -70,7 +68,9 @@ impl<K> Default for Parts<K> {
 #[derive(Default)]
 struct Tally {
     changes: BTreeMap<String, ChangeKind>,
-    denied: BTreeMap<String, Vec<Capability>>,
+    denied: BTreeMap<String, Vec<Denial>>,
+    effects: Vec<String>,
+    committed: bool,
     usage: Usage,
 }
 
@@ -87,21 +87,19 @@ impl Tally {
             };
             self.changes.insert(path.clone(), net);
         }
-        for Denial { capability, target } in &part.denied {
-            let missing = self.denied.entry(target.clone()).or_default();
-            if !missing.contains(capability) {
-                missing.push(*capability);
-            }
+        for denial in &part.denied {
+            denial.clone().add_to(self.denied.entry(denial.target.clone()).or_default());
         }
+        self.effects.extend_from_slice(&part.effects);
+        self.committed |= part.committed;
         self.usage.include(part.usage);
     }
 
     fn onto(self, whole: Outcome) -> Outcome {
         let changes = self.changes.into_iter().map(|(path, kind)| Change { path, kind });
-        let denied = self.denied.iter().flat_map(|(target, missing)| {
-            missing.iter().map(|&capability| Denial { capability, target: target.clone() })
-        });
-        Outcome { changes: changes.collect(), denied: denied.collect(), usage: self.usage, ..whole }
+        let denied = self.denied.into_values().flatten().collect();
+        let Self { effects, committed, usage, .. } = self;
+        Outcome { changes: changes.collect(), effects, denied, committed, usage, ..whole }
     }
 }
 

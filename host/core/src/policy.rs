@@ -8,13 +8,17 @@ use serde_json::Value;
 use tracing::Instrument;
 use tracing::field::{Empty, display};
 
-use crate::{Context, Event, Failure, Outcome, Schema, SchemaError, Tool, ToolSpec};
+use crate::{Context, Event, Failure, Outcome, Record, Schema, SchemaError, Tool, ToolSpec};
 
 /// Gives `tool` what callers expect of any tool: its input is checked against its schema, and each
 /// call is timed, traced and told to the context's observers.
 pub fn standard(tool: impl Tool + 'static) -> Arc<dyn Tool> {
-    let schema = OnceLock::new();
-    Arc::new(Observed(Validated { tool, schema }))
+    Arc::new(Observed { tool: Validated { tool, schema: OnceLock::new() }, record: None })
+}
+
+/// As [`standard`], and each call goes into `record` before anyone hears how it ended.
+pub fn recorded(tool: impl Tool + 'static, record: Box<dyn Record>) -> Arc<dyn Tool> {
+    Arc::new(Observed { tool: Validated { tool, schema: OnceLock::new() }, record: Some(record) })
 }
 
 struct Validated<T> {
@@ -51,12 +55,15 @@ impl<T: Tool> Tool for Validated<T> {
     }
 }
 
-struct Observed<T>(T);
+struct Observed<T> {
+    tool: T,
+    record: Option<Box<dyn Record>>,
+}
 
 #[async_trait]
 impl<T: Tool> Tool for Observed<T> {
     fn spec(&self) -> &ToolSpec {
-        self.0.spec()
+        self.tool.spec()
     }
 
     async fn call(&self, input: Value, cx: &Context) -> Outcome {
@@ -64,9 +71,12 @@ impl<T: Tool> Tool for Observed<T> {
         let span = tracing::info_span!("call", tool, step = %cx.step, error = Empty);
         let started = Instant::now();
         cx.emit(Event::CallStarted { tool, input: &input });
-        let mut outcome = self.0.call(input, cx).instrument(span.clone()).await;
+        let mut outcome = self.tool.call(input, cx).instrument(span.clone()).await;
         outcome.usage.micros = started.elapsed().as_micros() as u64;
         span.record("error", outcome.error().map(display));
+        if let Some(record) = &self.record {
+            record.keep(&outcome, cx).await;
+        }
         cx.emit(Event::CallFinished { tool, outcome: &outcome });
         outcome
     }

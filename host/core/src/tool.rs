@@ -76,6 +76,13 @@ impl Toolbox for Vec<Arc<dyn Tool>> {
     }
 }
 
+/// Where the calls of one tool are kept.
+#[async_trait]
+pub trait Record: Send + Sync {
+    /// Takes note of a call. If it had an effect, the note is stored before this returns.
+    async fn keep(&self, outcome: &Outcome, cx: &Context);
+}
+
 /// What a call read from the workspace.
 pub trait ReadSet: Debug + Send + Sync {
     /// The files that it looked at and the folders that it listed, in order.

@@ -10,7 +10,7 @@ use skillcell_workspace::{Access, ChangeSet, Commit, CommitError, Mount, Quota, 
 use tracing::Instrument;
 
 use crate::guest::{Files, Guest, Setup};
-use crate::{Limits, Program, fault, reply};
+use crate::{Limits, Network, Program, fault, reply};
 
 /// A program, with all that the user lets it do.
 pub struct Cell {
@@ -22,6 +22,8 @@ pub struct Cell {
     pub workspace: Arc<Workspace>,
     /// The part of the workspace that it may use.
     pub access: Arc<Access>,
+    /// The hosts and secrets that it may use.
+    pub network: Arc<Network>,
     /// What it finds at `/skill`, if it is a folder.
     pub folder: Option<Arc<Path>>,
     /// Its environment variables.
@@ -32,7 +34,8 @@ pub struct Cell {
 
 impl Cell {
     /// Calls `tool` in a fresh instance. Its writes land together if it succeeds, and otherwise
-    /// vanish. If someone else has changed what it read, it runs again.
+    /// vanish. If someone else has changed what it read, it runs again, unless it has had an
+    /// effect outside the workspace. In a dry run its writes are held, to be applied later.
     pub async fn call(&self, tool: &str, input: Value, cx: &Context) -> Outcome {
         self.transact(tool, input, cx).await.unwrap_or_else(Outcome::from)
     }
@@ -53,15 +56,19 @@ impl Cell {
                 return Ok(outcome);
             }
             outcome.changes = changes.changes();
-            if changes.is_empty() || cx.dry_run {
+            if changes.is_empty() {
                 return Ok(outcome);
+            } else if cx.dry_run {
+                return Ok(Box::pin(self.hold(outcome, changes)).await);
             }
 
             let commit = Commit { id: outcome.id, changes, reservation: reservation.take() };
-            let lost = match self.workspace.commit(commit, cx).await {
-                Ok(_) => return Ok(outcome),
-                Err(CommitError::Conflict(lost)) => reservation.insert(lost),
-                Err(error) => return Ok(outcome.ended_by(self.refusal(&error, cx))),
+            let lost = match Box::pin(self.workspace.commit(commit, cx)).await {
+                Ok(_) => return Ok(Outcome { committed: true, ..outcome }),
+                Err(CommitError::Conflict(lost)) if outcome.effects.is_empty() => {
+                    reservation.insert(lost)
+                }
+                Err(error) => return Ok(self.refused(outcome, &error, cx)),
             };
             tracing::debug!(paths = %lost, "lost a conflict; running again");
             let turn = async {
@@ -72,7 +79,7 @@ impl Cell {
                 biased;
                 _ = cx.stopped() => {
                     let error = CommitError::Conflict(reservation.expect("it was just set"));
-                    return Ok(outcome.ended_by(self.refusal(&error, cx)));
+                    return Ok(self.refused(outcome, &error, cx));
                 }
                 Some(admitted) = turn => admitted,
             };
@@ -84,7 +91,12 @@ impl Cell {
         let quota = Quota { bytes: self.limits.write_bytes, files: self.limits.write_files };
         let transaction = self.workspace.begin(self.access.clone(), quota, self.folder.clone());
         let files = Files::new(transaction, Mount::Data(self.name.clone()), self.folder.is_some());
-        let setup = Setup { limits: self.limits, files: Some(files), env: Some(self.env.clone()) };
+        let setup = Setup {
+            limits: self.limits,
+            files: Some(files),
+            network: Some(self.network.clone()),
+            env: Some(self.env.clone()),
+        };
 
         let linked = &self.program.linked;
         let call = async |store: &mut _| {
@@ -96,9 +108,24 @@ impl Cell {
         let mut transaction = remains.files.expect("it was set up with files").transaction;
         let outcome =
             returned.and_then(|returned| reply::outcome(returned, self, &mut transaction));
-        let (changes, denied) = transaction.finish();
-        let (usage, output, reads) = (remains.usage, remains.output, changes.reads());
-        (Outcome { denied, output, usage, reads, ..outcome.unwrap_or_else(Outcome::from) }, changes)
+        let (changes, mut denied) = transaction.finish();
+        denied.extend(remains.traffic.denied);
+        let (usage, output, effects) = (remains.usage, remains.output, remains.traffic.effects);
+        let outcome = outcome.unwrap_or_else(Outcome::from);
+        (Outcome { effects, denied, output, usage, reads: changes.reads(), ..outcome }, changes)
+    }
+
+    async fn hold(&self, outcome: Outcome, changes: ChangeSet) -> Outcome {
+        match self
+            .workspace
+            .hold(outcome.id, self.program.digest(), self.access.clone(), changes)
+            .await
+        {
+            Ok(diff) => Outcome { diff, ..outcome },
+            Err(error) => {
+                outcome.ended_by(Failure::failed(format!("cannot keep the dry run: {error}")))
+            }
+        }
     }
 
     fn encode(&self, input: Value) -> Result<String, Failure> {
@@ -111,7 +138,7 @@ impl Cell {
         Ok(json)
     }
 
-    fn refusal(&self, error: &CommitError, cx: &Context) -> Failure {
+    fn refused(&self, outcome: Outcome, error: &CommitError, cx: &Context) -> Outcome {
         let (kind, why) = match error {
             CommitError::Io(_) => (ErrorKind::Failed, error.to_string()),
             _ if cx.cancel.is_cancelled() => (ErrorKind::Cancelled, "cancelled".into()),
@@ -119,10 +146,13 @@ impl Cell {
                 ErrorKind::Timeout,
                 format!("{} before its turn to commit", fault::late(&self.limits)),
             ),
+            CommitError::Conflict(_) if !outcome.effects.is_empty() => {
+                (ErrorKind::Conflict, format!("{error}, and running again would repeat a request"))
+            }
             CommitError::Conflict(_) => {
                 (ErrorKind::Conflict, format!("{error}, and no time was left to run again"))
             }
         };
-        Failure::new(kind, format!("nothing was written: {why}"))
+        outcome.ended_by(Failure::new(kind, format!("nothing was written: {why}")))
     }
 }

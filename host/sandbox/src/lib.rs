@@ -2,7 +2,8 @@
 //!
 //! A [`Sandbox`] turns a component's bytes into a [`Program`]. A [`Cell`] is a program with the
 //! access and [`Limits`] that the user gave it, and each of its calls is a transaction in a fresh
-//! instance. Start reading at `cell.rs`. All that a guest can ask of the host is under `guest/`.
+//! instance. Start reading at `cell.rs`. All that a guest can ask of the host is under `guest/`,
+//! and the rules for its requests are under `net/`.
 
 mod cache;
 mod cell;
@@ -10,6 +11,7 @@ mod engine;
 mod fault;
 mod guest;
 mod limits;
+mod net;
 mod pool;
 mod program;
 mod reply;
@@ -17,6 +19,7 @@ mod reply;
 pub use cell::Cell;
 pub use engine::{Sandbox, SandboxError};
 pub use limits::Limits;
+pub use net::{HostGrant, InvalidHost, Network, Secret, SecretSlot};
 pub use program::{LoadError, Manifest, Program, Wants};
 
 mod wit {

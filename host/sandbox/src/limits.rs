@@ -23,6 +23,10 @@ pub struct Limits {
     pub write_bytes: u64,
     /// Files and folders created, changed or removed. The default is 10,000.
     pub write_files: u64,
+    /// HTTP requests. The default is 100.
+    pub requests: u64,
+    /// Bytes of HTTP bodies, sent and received. The default is 64 MiB.
+    pub net_bytes: u64,
     /// Bytes kept of each of standard output, standard error and the log. The rest is dropped and
     /// counted. The default is 1 MiB.
     pub output: u64,
@@ -38,6 +42,8 @@ impl Default for Limits {
             result: 16 * MIB,
             write_bytes: 256 * MIB,
             write_files: 10_000,
+            requests: 100,
+            net_bytes: 64 * MIB,
             output: MIB,
         }
     }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use skillcell_catalog::CatalogError;
-use skillcell_core::SourceError;
+use skillcell_core::{Id, SkillName, SourceError};
+use skillcell_journal::JournalError;
 use skillcell_sandbox::SandboxError;
 use skillcell_workspace::WorkspaceError;
 
@@ -23,6 +24,14 @@ pub enum Error {
     BroadWorkspace(PathBuf),
     #[error("there is no skills folder {}", .0.display())]
     NoSkillsFolder(PathBuf),
+    #[error("cannot use {}: {cause}", path.display())]
+    File { path: PathBuf, cause: std::io::Error },
+    #[error("{} does not give `{skill}` {setting}; `skillcell show {skill}` lists its grants", path.display())]
+    NotGranted { skill: SkillName, setting: String, path: PathBuf },
+    #[error("the journal has no call or run {0}; `skillcell runs` lists the latest")]
+    UnknownRun(Id),
+    #[error(transparent)]
+    Journal(#[from] JournalError),
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error(transparent)]

@@ -5,25 +5,50 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillcell_agent::{Agent, Model};
-use skillcell_catalog::{Catalog, CatalogError, Skill, Sources};
+use skillcell_catalog::{Catalog, CatalogError, Identity, Permit, Policy, Skill, Sources};
 use skillcell_core::{
-    Context, Failure, Outcome, SkillName, Source, Tool, Toolbox, async_trait, split_tool_name,
+    Context, Failure, Outcome, Record, SkillName, Source, Tool, Toolbox, async_trait,
+    split_tool_name,
 };
 use skillcell_flow::Flow;
+use skillcell_journal::{Journal, Provenance};
 use skillcell_sandbox::Sandbox;
 use skillcell_workspace::{Protected, Workspace, WorkspaceError};
 
+use crate::archive::{Archive, Recorder};
 use crate::config::{self, Config};
-use crate::permits::Layers;
+use crate::permits::{Layer, Layers};
 use crate::{Error, Home, Settings};
 
 /// The skills of one workspace, ready to be called. Clones share everything.
 ///
-/// Calls need a Tokio runtime with timers. A guest computes on the task that awaits it, and
+/// Calls need a Tokio runtime with timers, and with I/O for HTTP. A guest computes on the task that awaits it, and
 /// yields often; spawn calls to use more than one core.
 #[derive(Clone)]
-pub struct Host {
-    catalog: Arc<Catalog>,
+pub struct Host(pub(crate) Arc<Parts>);
+
+pub(crate) struct Parts {
+    pub catalog: Catalog,
+    pub layers: Arc<Layers>,
+    pub archive: Arc<Archive>,
+}
+
+/// Answers the catalog's questions.
+struct User {
+    layers: Arc<Layers>,
+    archive: Arc<Archive>,
+}
+
+impl Policy for User {
+    fn permit(&self, skill: &Identity, protected: &Protected) -> Permit {
+        self.layers.permit(skill, protected)
+    }
+
+    fn record(&self, skill: &Identity, tool: &str, permit: &Permit) -> Box<dyn Record> {
+        let provenance =
+            Provenance { tool: tool.into(), digest: Some(skill.digest), grants: permit.grants() };
+        Box::new(Recorder { archive: self.archive.clone(), provenance: provenance.into() })
+    }
 }
 
 /// How to open a [`Host`].
@@ -83,8 +108,19 @@ impl Builder {
         sources.folders.extend([root.join("skills"), root.join(".agents/skills")]);
         sources.folders.extend(std::env::home_dir().map(|user| user.join(".agents/skills")));
 
-        let (user, project) = (Config::read(&home.config)?, Config::read(&root)?);
-        let workspace = Arc::new(Workspace::open(&root, &home.state_of(&root))?);
+        let state = home.state_of(&root);
+        let user = Layer::read(home.config.clone(), home.state.clone())?;
+        let project = Layer::read(root.clone(), state.clone())?;
+        Config::check_together(&user.config, &project.config)?;
+        let workspace = Arc::new(Workspace::open(&root, &state)?);
+        let journal = Journal::open(&state.join("journal.sqlite"))?;
+        let archive = Arc::new(Archive::new(
+            journal,
+            workspace.clone(),
+            user.config.retention(),
+            state.join("pruned"),
+        ));
+
         let mut protected = Protected::default();
         for own in [&home.config, &home.state, &home.cache] {
             workspace.places_of(own).iter().for_each(|at| protected.hide(at));
@@ -96,12 +132,13 @@ impl Builder {
         }
 
         let sandbox = Sandbox::new(home.cache.join("code"))?;
-        let policy = Arc::new(Layers { user, project, command: settings });
-        let catalog = Catalog::open(sandbox, workspace, &sources, protected, policy.clone());
+        let layers = Arc::new(Layers { user, project, command: settings });
+        let user = Arc::new(User { layers: layers.clone(), archive: archive.clone() });
+        let catalog = Catalog::open(sandbox, workspace, &sources, protected, user);
         // The user's own file also serves other workspaces, with other skills.
-        policy.user.check_spelling(&catalog, Catalog::bundled_names())?;
-        policy.project.check_spelling(&catalog, catalog.names().map(SkillName::as_str))?;
-        Ok(Host { catalog: catalog.into() })
+        layers.user.config.check_spelling(&catalog, Catalog::bundled_names())?;
+        layers.project.config.check_spelling(&catalog, catalog.names().map(SkillName::as_str))?;
+        Ok(Host(Arc::new(Parts { catalog, layers, archive })))
     }
 
     fn root(&self) -> Result<PathBuf, Error> {
@@ -127,12 +164,12 @@ impl Host {
 
     /// One skill, which is loaded at its first use.
     pub async fn skill(&self, name: &str) -> Result<Arc<Skill>, CatalogError> {
-        self.catalog.skill(name).await
+        self.0.catalog.skill(name).await
     }
 
     /// Every skill, or why it cannot be used.
     pub async fn skills(&self) -> Vec<Result<Arc<Skill>, CatalogError>> {
-        self.catalog.skills().await
+        self.0.catalog.skills().await
     }
 
     /// Calls one tool of a skill.

@@ -14,19 +14,26 @@
 //! # }
 //! ```
 
+mod archive;
 mod config;
 mod error;
+mod granting;
+mod history;
 mod home;
 mod host;
 mod permits;
+mod trust;
 
 pub use config::{Settings, Size, Timeout};
 pub use error::Error;
+pub use granting::Grants;
 pub use home::Home;
 pub use host::{Builder, Host};
+pub use permits::Scope;
 pub use skillcell_agent as agent;
-pub use skillcell_catalog::{CatalogError, Origin, Permit, Skill};
+pub use skillcell_catalog::{CatalogError, Identity, Origin, Permit, Skill};
 pub use skillcell_core::*;
 pub use skillcell_flow::Flow;
-pub use skillcell_sandbox::{Limits, Manifest, Wants};
+pub use skillcell_journal::{Call, Provenance, Run};
+pub use skillcell_sandbox::{HostGrant, Limits, Manifest, Wants};
 pub use skillcell_workspace::Glob;

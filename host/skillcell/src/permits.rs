@@ -1,45 +1,210 @@
 //! What each skill may do, from the user's settings, the project's and the command's.
+//!
+//! Grants add up, and of limits the last one set holds. Two things are not taken on faith. A project
+//! may come from a stranger, so whatever it widens needs the user's trust. And a skill's name says
+//! nothing of its code, so trust in what could send data out is tied to the digest.
 
-use skillcell_catalog::{Origin, Permit, Policy};
-use skillcell_core::{Digest, SkillName};
-use skillcell_workspace::Glob;
+use std::fmt::Display;
+use std::path::PathBuf;
 
-use crate::Settings;
-use crate::config::Config;
+use skillcell_catalog::{Identity, Origin, Permit};
+use skillcell_core::SkillName;
+use skillcell_sandbox::Secret;
+use skillcell_workspace::{Glob, Protected};
 
-/// Grants add up. Of limits, the last one that is set holds.
+use crate::config::{Config, SecretSettings};
+use crate::trust::{Claim, Tie, Trust};
+use crate::{Error, Settings};
+
+/// One of the two `skillcell.toml` files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The user's own, for every workspace.
+    User,
+    /// The one at the top of the workspace.
+    Project,
+}
+
+/// A `skillcell.toml`, and what the user has trusted of it.
+pub(crate) struct Layer {
+    pub folder: PathBuf,
+    pub state: PathBuf,
+    pub config: Config,
+    pub trust: Trust,
+}
+
+impl Layer {
+    pub(crate) fn read(folder: PathBuf, state: PathBuf) -> Result<Self, Error> {
+        Ok(Self { config: Config::read(&folder)?, trust: Trust::read(&state)?, folder, state })
+    }
+}
+
 pub(crate) struct Layers {
-    pub user: Config,
-    pub project: Config,
-    /// For every skill.
+    pub user: Layer,
+    pub project: Layer,
+    /// For every skill, and trusted as it is.
     pub command: Settings,
 }
 
-impl Policy for Layers {
-    fn permit(&self, name: &SkillName, origin: &Origin, _: Digest) -> Permit {
-        let lasting = [&self.user, &self.project].map(|config| config.skill(name));
-        let lasting = || lasting.into_iter().flatten();
+impl Layers {
+    pub(crate) fn of(&self, scope: Scope) -> &Layer {
+        match scope {
+            Scope::User => &self.user,
+            Scope::Project => &self.project,
+        }
+    }
+
+    pub(crate) fn of_mut(&mut self, scope: Scope) -> &mut Layer {
+        match scope {
+            Scope::User => &mut self.user,
+            Scope::Project => &mut self.project,
+        }
+    }
+
+    pub(crate) fn permit(&self, skill: &Identity, protected: &Protected) -> Permit {
+        let (mut untrusted, mut is_own) = (Vec::new(), false);
+        let permit = self.weigh(skill, protected, |scope, mut claim| {
+            if claim.tie == Tie::Code && (is_own || matches!(skill.origin, Origin::Bundled(_))) {
+                claim.tie = Tie::Name;
+            }
+            let needs_no_trust = scope == Scope::User && claim.tie == Tie::Name;
+            let holds = needs_no_trust || self.of(scope).trust.covers(skill, &claim);
+            is_own |= holds && claim.tie == Tie::Place;
+            untrusted.extend((!holds).then_some(claim.setting));
+            holds
+        });
+        Permit { untrusted, ..permit }
+    }
+
+    /// Every setting of a skill that needs trust, whether or not it has it.
+    pub(crate) fn claims(&self, skill: &Identity, protected: &Protected) -> Vec<(Scope, Claim)> {
+        let mut claims = Vec::new();
+        self.weigh(skill, protected, |scope, claim| {
+            claims.push((scope, claim));
+            true
+        });
+        claims
+    }
+
+    /// What a skill may read and write until one of the files says otherwise.
+    pub(crate) fn starting_grants(&self, name: &SkillName) -> Settings {
+        let is_set = |layer: &Layer| layer.config.skill(name).is_some_and(Settings::sets_paths);
+        if is_set(&self.user) || is_set(&self.project) {
+            Settings::default()
+        } else {
+            bundled_grants(name)
+        }
+    }
+
+    /// Adds up the layers. What widens counts only if `holds` says so, which hears of `own` first.
+    fn weigh(
+        &self,
+        skill: &Identity,
+        protected: &Protected,
+        mut holds: impl FnMut(Scope, Claim) -> bool,
+    ) -> Permit {
+        let lasting = [Scope::User, Scope::Project].into_iter();
+        let lasting: Vec<_> = lasting
+            .filter_map(|scope| Some((scope, self.of(scope).config.skill(&skill.name)?)))
+            .collect();
+        for (scope, _) in lasting.iter().filter(|(_, settings)| settings.own) {
+            holds(*scope, Claim { setting: OWN.into(), tie: Tie::Place });
+        }
+        // A project that only narrows what a bundled skill starts with needs no trust.
+        let is_narrowed = self.user.config.skill(&skill.name).is_some_and(Settings::sets_paths);
+        let start = if is_narrowed { Settings::default() } else { bundled_grants(&skill.name) };
+        let had_already =
+            |writing: bool| start.write.is_some() || (!writing && start.read.is_some());
 
         let mut permit = Permit::default();
-        // Settings replace what a bundled skill starts with, or nothing could narrow it.
-        if !lasting().any(|settings| settings.read.is_some() || settings.write.is_some()) {
-            (permit.read, permit.write) = starting_grants(name, origin);
-        }
-        for settings in lasting().chain([&self.command]) {
-            permit.read.extend(settings.read.iter().flatten().cloned());
-            permit.write.extend(settings.write.iter().flatten().cloned());
-            permit.env.extend(settings.env.iter().cloned());
-            permit.limits = settings.limits_over(permit.limits);
+        let starting = self.starting_grants(&skill.name);
+        let lasting = lasting.into_iter().map(|(scope, settings)| (Some(scope), settings));
+        for (scope, settings) in
+            [(None, &starting)].into_iter().chain(lasting).chain([(None, &self.command)])
+        {
+            let mut allows = |scope: Option<Scope>, setting, tie| {
+                scope.is_none_or(|scope| holds(scope, Claim { setting, tie }))
+            };
+            for (key, globs, granted) in [
+                ("read", &settings.read, &mut permit.read),
+                ("write", &settings.write, &mut permit.write),
+            ] {
+                let is_granted = |glob: &&Glob| match protected.is_named_by(glob, key == "write") {
+                    true => allows(scope, setting(key, glob), Tie::Code),
+                    false => {
+                        had_already(key == "write") || allows(scope, setting(key, glob), Tie::Name)
+                    }
+                };
+                granted.extend(globs.iter().flatten().filter(is_granted).cloned());
+            }
+            permit.net.extend(
+                settings
+                    .net
+                    .iter()
+                    .filter(|host| allows(scope, setting("net", host), Tie::Code))
+                    .cloned(),
+            );
+            let env = settings.env.iter().filter(|name| !self.holds_secret(name));
+            permit
+                .env
+                .extend(env.filter(|name| allows(scope, setting("env", name), Tie::Name)).cloned());
+            for name in &settings.secrets {
+                let Some((defined_in, secret)) = self.secret(name) else { continue };
+                // Trusting a secret is trusting where it goes, whoever wrote that.
+                let scope = if defined_in == Scope::Project { Some(defined_in) } else { scope };
+                if allows(
+                    scope,
+                    format!("{} {}", setting("secrets", name), serde_json::json!(secret)),
+                    Tie::Code,
+                ) {
+                    permit.secrets.extend(reveal(name, secret));
+                }
+            }
+            settings.apply_limits(&mut permit.limits, |key, value| {
+                allows(scope, format!("{key} = {value}"), Tie::Name)
+            });
         }
         permit
     }
+
+    /// The user's definition of a secret comes before the project's.
+    fn secret(&self, name: &str) -> Option<(Scope, &SecretSettings)> {
+        [Scope::User, Scope::Project]
+            .into_iter()
+            .find_map(|scope| Some((scope, self.of(scope).config.secrets().get(name)?)))
+    }
+
+    /// Whether a secret's value is in this variable, which no guest may then see.
+    fn holds_secret(&self, variable: &str) -> bool {
+        let mut secrets = self.user.config.secrets().iter().chain(self.project.config.secrets());
+        secrets.any(|(name, secret)| name == variable || secret.env.as_deref() == Some(variable))
+    }
 }
 
-/// What a skill may read and write before the user has said anything.
-fn starting_grants(name: &SkillName, origin: &Origin) -> (Vec<Glob>, Vec<Glob>) {
-    match (origin, name.as_str()) {
-        (Origin::Bundled(_), "files" | "table") => (vec![], vec![Glob::everything()]),
-        (Origin::Bundled(_), "search") => (vec![Glob::everything()], vec![]),
-        _ => (vec![], vec![]),
+/// The setting by which a skill keeps its grants when it is rebuilt.
+pub(crate) const OWN: &str = "own = true";
+
+/// One grant, as the user is shown it and as its trust is stored.
+pub(crate) fn setting(key: &str, value: impl Display) -> String {
+    format!("{key} = {}", serde_json::Value::from(value.to_string()))
+}
+
+/// No other skill can have these names.
+fn bundled_grants(name: &SkillName) -> Settings {
+    let everything = Some(vec![Glob::everything()]);
+    match name.as_str() {
+        "files" | "table" => Settings { write: everything, ..Settings::default() },
+        "search" => Settings { read: everything, ..Settings::default() },
+        _ => Settings::default(),
     }
+}
+
+fn reveal(name: &str, SecretSettings { env, hosts, slot }: &SecretSettings) -> Option<Secret> {
+    let value = std::env::var(env.as_deref().unwrap_or(name)).ok()?.trim().to_owned();
+    (!value.is_empty()).then(|| Secret {
+        name: name.into(),
+        value,
+        hosts: hosts.clone(),
+        slot: slot.clone(),
+    })
 }

@@ -1,12 +1,14 @@
 //! What a transaction leaves behind: all that it read, and what it would write.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use skillcell_core::{Change, ChangeKind, Digest, ReadSet};
+use skillcell_core::{Change, ChangeKind, Digest, Id, ReadSet};
 use tempfile::TempPath;
 
+use crate::local::Place;
 use crate::{Kind, Location, Mount, Node};
 
 /// The result of a transaction, ready to be committed.
@@ -14,6 +16,8 @@ use crate::{Kind, Location, Mount, Node};
 pub struct ChangeSet {
     pub(crate) reads: Arc<Reads>,
     pub(crate) writes: BTreeMap<Location, Write>,
+    /// The commits that this takes back.
+    pub(crate) undoes: Vec<Id>,
 }
 
 /// Everything that a transaction learned from its store. Every path that it wrote is among them.
@@ -34,6 +38,8 @@ pub(crate) enum Write {
         like: Option<Node>,
     },
     File(NewFile),
+    /// Only an undo puts a link back.
+    Link(PathBuf),
 }
 
 #[derive(Debug)]
@@ -52,6 +58,8 @@ pub(crate) enum Body {
     Stored(Location),
     Memory(Vec<u8>),
     Spilled(TempPath),
+    /// In a file of our own that stays, such as one in the history.
+    Kept(Place),
 }
 
 impl ChangeSet {
@@ -75,7 +83,7 @@ impl ChangeSet {
             let after = match write {
                 Write::Remove => None,
                 Write::Folder { .. } => Some(true),
-                Write::File(_) => Some(false),
+                Write::File(_) | Write::Link(_) => Some(false),
             };
             let mut report = |is_folder: bool, kind| {
                 if !is_folder {

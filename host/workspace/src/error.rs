@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use skillcell_core::Id;
+
 use crate::Reservation;
 
 /// Why an operation of a transaction failed.
@@ -64,6 +66,29 @@ pub enum CommitError {
     Busy,
     /// The disk refused.
     #[error("cannot write to the workspace: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// Why nothing was undone.
+#[derive(Debug, thiserror::Error)]
+pub enum UndoError {
+    /// The history has no commit of this call or run, or none at all.
+    #[error("the history has no changes to undo{}", .0.map(|id| format!(" for {id}")).unwrap_or_default())]
+    Nothing(Option<Id>),
+    /// All of its commits were taken back before.
+    #[error("{0} has been undone already")]
+    UndoneAlready(Id),
+    /// These files are no longer as the commits left them.
+    #[error("nothing was undone, because these were changed since: {}", .0.join(", "))]
+    Edited(Vec<String>),
+    /// What this path held is no longer kept.
+    #[error("nothing was undone, because the history no longer has the earlier `{0}`")]
+    Pruned(String),
+    /// The commit did not land.
+    #[error("nothing was undone: {0}")]
+    Commit(#[from] CommitError),
+    /// The history or the files cannot be read.
+    #[error("nothing was undone: {0}")]
     Io(#[from] io::Error),
 }
 

@@ -1,6 +1,7 @@
 //! The host's side of one instance: all that it can ask for, and the limits that it runs under.
 
 mod files;
+mod http;
 mod memory;
 mod output;
 mod pace;
@@ -17,12 +18,14 @@ use wasmtime_wasi::p2::bindings::random::insecure_seed;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 pub(crate) use self::files::Files;
+use self::http::Http;
 use self::memory::MemoryMeter;
 use self::output::Capture;
+use crate::net::{Network, Traffic};
 use crate::{Limits, fault, wit};
 
 /// Streams, descriptors and pollables, together.
-pub(crate) const MAX_HANDLES: usize = 10_000;
+pub(crate) const MAX_HANDLES: usize = 2_000;
 /// The most that a stream takes in one write.
 const MAX_WRITE: usize = 1 << 20;
 /// The most random bytes in one request, which nothing can interrupt.
@@ -39,16 +42,18 @@ pub(crate) struct Guest {
     setup: Setup,
     memory: MemoryMeter,
     capture: Capture,
+    http: Http,
     cx: Context,
     /// When it last let other calls have the thread.
     last_pause: Instant,
 }
 
-/// What an instance is given. The default has no files and no environment.
+/// What an instance is given. The default has no files, no network and no environment.
 #[derive(Default)]
 pub(crate) struct Setup {
     pub limits: Limits,
     pub files: Option<Files>,
+    pub network: Option<Arc<Network>>,
     pub env: Option<Arc<[(String, String)]>>,
 }
 
@@ -56,6 +61,7 @@ pub(crate) struct Setup {
 pub(crate) struct Remains {
     pub files: Option<Files>,
     pub output: Output,
+    pub traffic: Traffic,
     pub usage: Usage,
 }
 
@@ -63,6 +69,7 @@ pub(crate) struct Remains {
 pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     wit::host::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
     linker.allow_shadowing(true);
     insecure_seed::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
@@ -90,7 +97,7 @@ impl Guest {
         };
 
         let fuel = limits.fuel - store.get_fuel().expect("fuel is on");
-        let Self { setup, memory, capture, .. } = store.into_data();
+        let Self { setup, memory, capture, http, .. } = store.into_data();
         let usage = Usage { fuel, memory_bytes: memory.used(), micros: 0 };
         let output = capture.finish();
         let result = ended.map_err(|error| match fault::explain(&error, &limits, &output.stderr) {
@@ -99,10 +106,12 @@ impl Guest {
             }
             failure => failure,
         });
-        (result, Remains { files: setup.files, output, usage })
+        let mut traffic = http.finish();
+        let result = traffic.overrun.take().map_or(result, Err);
+        (result, Remains { files: setup.files, output, traffic, usage })
     }
 
-    fn new(setup: Setup, cx: &Context) -> Self {
+    fn new(mut setup: Setup, cx: &Context) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         Self {
@@ -110,6 +119,7 @@ impl Guest {
             wasi: None,
             memory: MemoryMeter::new(setup.limits.memory),
             capture: Capture::new(setup.limits.output),
+            http: Http::new(setup.network.take(), setup.limits, cx.dry_run),
             setup,
             cx: cx.clone(),
             last_pause: Instant::now(),

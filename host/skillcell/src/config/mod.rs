@@ -1,5 +1,7 @@
 //! `skillcell.toml`, the user's and the project's.
 
+mod edit;
+mod settings;
 mod values;
 
 use std::collections::BTreeMap;
@@ -8,10 +10,11 @@ use std::path::Path;
 use serde::Deserialize;
 use skillcell_catalog::Catalog;
 use skillcell_core::{SkillName, Source, SourceError};
-use skillcell_sandbox::Limits;
-use skillcell_workspace::Glob;
 use toml::Spanned;
 
+pub(crate) use self::edit::{Editor, replace_file};
+pub use self::settings::Settings;
+pub(crate) use self::settings::{Retention, SecretSettings};
 pub use self::values::{Size, Timeout};
 
 pub(crate) const FILE_NAME: &str = "skillcell.toml";
@@ -25,6 +28,8 @@ pub(crate) struct Config {
 #[serde(default, deny_unknown_fields)]
 struct File {
     skills: BTreeMap<Spanned<SkillName>, Settings>,
+    secrets: BTreeMap<String, SecretSettings>,
+    history: Option<Spanned<Retention>>,
 }
 
 impl Config {
@@ -32,7 +37,44 @@ impl Config {
     pub(crate) fn read(folder: &Path) -> Result<Self, SourceError> {
         let path = folder.join(FILE_NAME);
         let source = if path.exists() { Source::read(&path)? } else { Source::new(FILE_NAME, "") };
+        Self::parse(source)
+    }
+
+    fn parse(source: Source) -> Result<Self, SourceError> {
         Ok(Self { file: source.toml()?, source })
+    }
+
+    pub(crate) fn skill_names(&self) -> impl Iterator<Item = &SkillName> {
+        self.file.skills.keys().map(Spanned::get_ref)
+    }
+
+    pub(crate) fn secrets(&self) -> &BTreeMap<String, SecretSettings> {
+        &self.file.secrets
+    }
+
+    pub(crate) fn retention(&self) -> Retention {
+        self.file.history.as_ref().map(|history| *history.get_ref()).unwrap_or_default()
+    }
+
+    /// Checks what the user's file and the project's must agree on.
+    pub(crate) fn check_together(user: &Self, project: &Self) -> Result<(), SourceError> {
+        if let Some(history) = &project.file.history {
+            let message = "a project cannot decide how much history you keep; set this in your own skillcell.toml";
+            return Err(project.source.error(history.span(), message));
+        }
+        for config in [user, project] {
+            let is_unknown = |name: &&String| {
+                [user, config].iter().all(|own| !own.secrets().contains_key(*name))
+            };
+            for (skill, settings) in &config.file.skills {
+                if let Some(name) = settings.secrets.iter().find(is_unknown) {
+                    let message =
+                        format!("there is no [secrets.{name}] to say where that secret may go");
+                    return Err(config.source.error(skill.span(), &message));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn skill(&self, name: &SkillName) -> Option<&Settings> {
@@ -66,50 +108,5 @@ impl Config {
             }
         }
         Ok(())
-    }
-}
-
-/// A skill's grants and limits, as under `[skills.NAME]`. What is left out is not changed.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// What it may read.
-    pub read: Option<Vec<Glob>>,
-    /// What it may write, and so also read.
-    pub write: Option<Vec<Glob>>,
-    /// The names of the environment variables that it sees.
-    pub env: Vec<String>,
-    /// See [`Limits::timeout`].
-    pub timeout: Option<Timeout>,
-    /// See [`Limits::fuel`].
-    pub fuel: Option<u64>,
-    /// See [`Limits::memory`].
-    pub memory: Option<Size>,
-    /// See [`Limits::input`].
-    pub input: Option<Size>,
-    /// See [`Limits::result`].
-    pub result: Option<Size>,
-    /// See [`Limits::write_bytes`].
-    pub write_bytes: Option<Size>,
-    /// See [`Limits::write_files`].
-    pub write_files: Option<u64>,
-    /// See [`Limits::output`].
-    pub output: Option<Size>,
-}
-
-impl Settings {
-    /// `limits`, with those that are set here in their place.
-    pub(crate) fn limits_over(&self, limits: Limits) -> Limits {
-        let size = |own: Option<Size>, other| own.map_or(other, |size| size.0);
-        Limits {
-            timeout: self.timeout.map_or(limits.timeout, |timeout| timeout.0),
-            fuel: self.fuel.unwrap_or(limits.fuel),
-            memory: size(self.memory, limits.memory),
-            input: size(self.input, limits.input),
-            result: size(self.result, limits.result),
-            write_bytes: size(self.write_bytes, limits.write_bytes),
-            write_files: self.write_files.unwrap_or(limits.write_files),
-            output: size(self.output, limits.output),
-        }
     }
 }

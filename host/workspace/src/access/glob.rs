@@ -55,6 +55,14 @@ impl Glob {
         escaped.collect::<String>().parse()
     }
 
+    /// Each part that is a plain name, and `None` for each that has a wildcard.
+    pub(super) fn names(&self) -> impl Iterator<Item = Option<&str>> {
+        self.segments.iter().map(|segment| match segment {
+            Segment::Name(name) => Some(name.as_str()),
+            Segment::Pattern(_) | Segment::AnyDepth => None,
+        })
+    }
+
     /// How this bears on `path`. The components in the set `guarded` match only by name.
     pub(super) fn reach(&self, path: &WorkspacePath, guarded: u128) -> Reach {
         let mut positions = self.skip_any_depth(1);

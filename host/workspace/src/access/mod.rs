@@ -11,11 +11,15 @@ pub use glob::{Glob, InvalidGlob};
 pub use protected::Protected;
 pub(crate) use protected::STAGING_PREFIX;
 
+use skillcell_core::{Capability, Denial, Grant, SkillName};
+
 use crate::{Kind, Location, Mount};
 
-/// One skill's grants on a workspace. The default grants nothing.
-#[derive(Clone, Debug, Default)]
+/// One skill's grants on a workspace.
+#[derive(Clone, Debug)]
 pub struct Access {
+    /// Whose they are.
+    pub skill: SkillName,
     /// What it may read.
     pub read: Vec<Glob>,
     /// What it may write, and so also read.
@@ -48,6 +52,23 @@ impl Reach {
 }
 
 impl Access {
+    /// The report of a refusal, with the narrowest grant that would lift it.
+    pub(crate) fn denial(&self, capability: Capability, at: &Location) -> Denial {
+        let grantable = at.mount == Mount::Workspace && self.protected.guards(&at.path).is_some();
+        let glob = if at.path.is_root() {
+            Ok(Glob::everything())
+        } else {
+            Glob::literal(at.path.as_str())
+        };
+        let grant =
+            |glob: Glob| Grant { skill: self.skill.clone(), capability, value: glob.into() };
+        Denial {
+            capability,
+            target: at.to_string(),
+            remedy: glob.ok().filter(|_| grantable).map(grant),
+        }
+    }
+
     pub(crate) fn reading(&self, at: &Location) -> Reach {
         match at.mount {
             Mount::Workspace => match self.protected.guards(&at.path) {
@@ -90,7 +111,8 @@ mod tests {
         let mut protected = Protected::default();
         protected.keep_unwritten(&at("tools/skills").path);
         protected.hide(&at("home/state").path);
-        Access { read: vec![], write: vec![glob.parse().unwrap()], protected: protected.into() }
+        let (skill, write) = ("a".parse().unwrap(), vec![glob.parse().unwrap()]);
+        Access { skill, read: vec![], write, protected: protected.into() }
     }
 
     fn reads(glob: &str, path: &str) -> bool {
@@ -169,6 +191,22 @@ mod tests {
         assert!(writes("tools/skills", "tools/skills/x.wasm"));
         assert!(!writes(".github/**", ".github/workflows/ci.yml"));
         assert!(!reads(".git/**", ".git/modules/.env"));
+    }
+
+    #[test]
+    fn a_glob_that_could_reach_a_protected_path_is_known_for_it() {
+        let names = |glob: &str, writing| {
+            granted("a").protected.is_named_by(&glob.parse().unwrap(), writing)
+        };
+        for glob in [".env", "**/.ENV", "a/.git/**", "*/config.json", "certs/a.pem"] {
+            assert!(names(glob, false) && names(glob, true), "{glob}");
+        }
+        for glob in [".github/workflows", "**/workflows/*", "skillcell.toml", "*/Skills"] {
+            assert!(!names(glob, false) && names(glob, true), "{glob}");
+        }
+        for glob in ["**", "docs/workflows", "app/config.json", "*.pem", "tools"] {
+            assert!(!names(glob, true), "{glob}");
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::WorkspacePath;
+use crate::{Glob, WorkspacePath};
 
 /// How the files that a commit stages beside their targets are named.
 pub(crate) const STAGING_PREFIX: &str = ".skillcell-";
@@ -83,6 +83,24 @@ impl Protected {
     /// Keeps every grant from `path` and all below it, as for our own state.
     pub fn hide(&mut self, path: &WorkspacePath) {
         self.hidden.push(folded(path));
+    }
+
+    /// Whether `glob` may spell out something that no wildcard would let it read, or write.
+    pub fn is_named_by(&self, glob: &Glob, writing: bool) -> bool {
+        let names: Vec<_> =
+            [Some("")].into_iter().chain(glob.names()).map(|name| name.map(fold)).collect();
+        names.windows(2).any(|pair| {
+            let [parent, Some(name)] = pair else { return false };
+            // A wildcard may stand for any of the folders that make a name special.
+            let parents =
+                parent.as_deref().map_or(vec![".docker", ".github"], |parent| vec![parent]);
+            let is_skills =
+                || self.unwritable.iter().any(|path| path.last().is_some_and(|last| last == name));
+            parents.iter().any(|parent| {
+                is_unreadable(parent, name)
+                    || (writing && (is_unwritable(parent, name) || is_skills()))
+            })
+        })
     }
 
     /// What a grant must spell out to reach `path`, or `None` if no grant can.

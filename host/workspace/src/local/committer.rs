@@ -67,7 +67,7 @@ fn serve(shared: &Shared, jobs: &Receiver<Job>) {
     while let Ok(first) = jobs.recv() {
         // A panic fails the commits in hand. The next turn rolls back what they left.
         let _ = catch_unwind(AssertUnwindSafe(|| {
-            let mut waiting = Vec::from_iter(first.planned());
+            let mut waiting = Vec::from_iter(first.planned(shared));
             while !waiting.is_empty() {
                 if let Err(error) = take_turn(shared, jobs, &mut waiting) {
                     let copy = || io::Error::new(error.kind(), error.to_string());
@@ -81,7 +81,7 @@ fn serve(shared: &Shared, jobs: &Receiver<Job>) {
 /// Lands as many of the waiting commits as can share a record.
 fn take_turn(shared: &Shared, jobs: &Receiver<Job>, waiting: &mut Vec<Job>) -> io::Result<()> {
     let still_wanted = || {
-        waiting.extend(jobs.try_iter().filter_map(Job::planned));
+        waiting.extend(jobs.try_iter().filter_map(|job| job.planned(shared)));
         let stopped = waiting.extract_if(.., |job| job.is_stopped());
         stopped.for_each(|job| job.answer(Err(CommitError::Busy)));
         !waiting.is_empty()
@@ -106,7 +106,8 @@ fn take_turn(shared: &Shared, jobs: &Receiver<Job>, waiting: &mut Vec<Job>) -> i
                 lost.extend(line.in_the_way(&ops, job.commit.reservation.as_ref()));
                 if lost.is_empty() {
                     let (id, run, step) = (job.commit.id, job.cx.run, job.cx.step.clone());
-                    record.intents.push(Intent { id, run, step, ops });
+                    let undoes = job.commit.changes.undoes.clone();
+                    record.intents.push(Intent { id, run, step, undoes, ops });
                     batch.push(job);
                 } else {
                     losers.push((job, lost));
@@ -122,7 +123,7 @@ fn take_turn(shared: &Shared, jobs: &Receiver<Job>, waiting: &mut Vec<Job>) -> i
             Ok(number) => batch.into_iter().for_each(|job| job.answer(Ok(number))),
             Err(_) if batch.len() > 1 => {
                 waiting.extend(
-                    batch.into_iter().filter_map(|job| Job { alone: true, ..job }.planned()),
+                    batch.into_iter().filter_map(|job| Job { alone: true, ..job }.planned(shared)),
                 );
             }
             Err(Refusal::Edited(at)) => losers.push((batch.remove(0), BTreeSet::from([at]))),
@@ -136,8 +137,8 @@ fn take_turn(shared: &Shared, jobs: &Receiver<Job>, waiting: &mut Vec<Job>) -> i
 
 impl Job {
     /// Works out the job's operations, or answers it with the reason why that failed.
-    fn planned(self) -> Option<Self> {
-        match plan(&self.commit.changes) {
+    fn planned(self, shared: &Shared) -> Option<Self> {
+        match plan(&self.commit.changes, &mut shared.disk()) {
             Ok(ops) => Some(Self { ops, ..self }),
             Err(error) => {
                 self.answer(Err(error.into()));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use cap_std::fs::{Dir, FileType, Metadata, MetadataExt, OpenOptions};
 
 use super::intent::is_slot;
 use super::{open_folder, optional};
+use crate::changes::Body;
 use crate::{Kind, LinkTarget, Location, Mount, Node};
 
 /// The handles from which every path is opened.
@@ -31,8 +32,8 @@ pub(super) struct Disk {
 }
 
 /// A name in an open folder.
-#[derive(Clone)]
-pub(super) struct Place {
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
     pub folder: Arc<Dir>,
     pub name: String,
 }
@@ -85,6 +86,16 @@ impl Disk {
             };
         }
         Ok(entries)
+    }
+
+    /// Reads the bytes of a new file.
+    pub(super) fn read<'a>(&mut self, body: &'a Body) -> io::Result<Box<dyn Read + 'a>> {
+        Ok(match body {
+            Body::Memory(bytes) => Box::new(bytes.as_slice()),
+            Body::Spilled(path) => Box::new(File::open(path)?),
+            Body::Stored(at) => Box::new(self.place(at)?.open()?.0),
+            Body::Kept(place) => Box::new(place.open()?.0),
+        })
     }
 
     /// Makes sense of the text of a link in `mount`.

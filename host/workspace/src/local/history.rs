@@ -14,13 +14,13 @@ use cap_std::fs::Dir;
 
 use super::disk::{Place, reopen};
 use super::intent::{Op, Record};
-use super::{open_folder, optional};
+use super::{fault, open_folder, optional};
 
 /// The version of all that this module stores.
 const FORMAT: u64 = 1;
 
 pub(super) struct History {
-    folder: Arc<Dir>,
+    pub folder: Arc<Dir>,
     head: File,
 }
 
@@ -59,10 +59,12 @@ impl History {
 
     pub(super) fn set_head(&self, Head { begun, decided, settled }: Head) -> io::Result<()> {
         let words = [FORMAT, begun, decided, settled].map(u64::to_le_bytes);
+        fault::step()?;
         self.head.write_all_at(words.as_flattened(), 0)
     }
 
     pub(super) fn sync_head(&self) -> io::Result<()> {
+        fault::step()?;
         self.head.sync_data()
     }
 
@@ -78,6 +80,7 @@ impl History {
     /// Writes a record as void, and gives the files to sync before it can be relied on.
     pub(super) fn write(&self, number: u64, record: &Record) -> io::Result<[File; 2]> {
         let mut file = self.folder.create(void(number))?.into_std();
+        fault::step()?;
         file.write_all(&serde_json::to_vec(record)?)?;
         Ok([file, reopen(&self.folder)?])
     }
@@ -87,6 +90,7 @@ impl History {
     }
 
     pub(super) fn mark_live(&self, number: u64) -> io::Result<()> {
+        fault::step()?;
         self.folder.rename(void(number), &self.folder, live(number))
     }
 
@@ -104,6 +108,24 @@ impl History {
     /// A record that may have touched files, if only for a moment.
     pub(super) fn read_even_void(&self, number: u64) -> io::Result<Option<Record>> {
         self.read(number)?.map_or_else(|| self.parse(&void(number)), |found| Ok(Some(found)))
+    }
+
+    /// The numbers of the records that are decided, oldest first.
+    pub(super) fn numbers(&self) -> io::Result<Vec<u64>> {
+        let (mut numbers, decided) = (Vec::new(), self.head()?.decided);
+        for entry in self.folder.entries()? {
+            let name = entry?.file_name();
+            let number = name.to_str().and_then(|name| name.split_once('.')?.0.parse().ok());
+            numbers.extend(number.filter(|number: &u64| *number <= decided));
+        }
+        numbers.sort_unstable();
+        Ok(numbers)
+    }
+
+    /// The file of a record.
+    pub(super) fn place(&self, number: u64) -> io::Result<Place> {
+        let name = if self.is_live(number)? { live(number) } else { void(number) };
+        Ok(Place { folder: self.folder.clone(), name })
     }
 
     /// Where the file that `op` displaced is kept.

@@ -1,8 +1,8 @@
 //! What a commit is about to do, in enough detail to take it back.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use skillcell_core::{Digest, Id, StepKey};
@@ -24,6 +24,8 @@ pub(super) struct Intent {
     pub id: Id,
     pub run: Id,
     pub step: StepKey,
+    /// The commits that this one takes back.
+    pub undoes: Vec<Id>,
     /// Sorted by path, so a folder comes before what it holds.
     pub ops: Vec<Op>,
 }
@@ -55,6 +57,8 @@ pub(super) enum After {
     Written(Digest),
     /// This file, from another path. It may be huge, so it is not read.
     Moved(Node),
+    /// A link whose text has this digest.
+    Link(Digest),
 }
 
 impl Record {
@@ -64,7 +68,7 @@ impl Record {
 }
 
 /// The operations that `changes` comes to.
-pub(super) fn plan(changes: &ChangeSet) -> io::Result<Vec<Op>> {
+pub(super) fn plan(changes: &ChangeSet, disk: &mut Disk) -> io::Result<Vec<Op>> {
     let token = Id::generate();
     let moves = changes.writes.iter().filter_map(|(to, write)| match write {
         Write::File(NewFile { body: Body::Stored(from), .. }) if from.mount == to.mount => {
@@ -79,9 +83,9 @@ pub(super) fn plan(changes: &ChangeSet) -> io::Result<Vec<Op>> {
             Write::Folder { like } => After::Folder { like: *like },
             Write::File(file) => match &file.body {
                 Body::Stored(_) => After::Moved(file.origin.ok_or(io::ErrorKind::InvalidData)?),
-                Body::Memory(bytes) => After::Written(Digest::of(bytes)),
-                Body::Spilled(path) => After::Written(Digest::of_reader(File::open(path)?)?),
+                body => After::Written(Digest::of_reader(disk.read(body)?)?),
             },
+            Write::Link(target) => After::Link(digest_of_link(target)),
         };
         let mut folders = std::iter::successors(at.parent(), Location::parent);
         let shelf = folders.find(|folder| !changes.writes.contains_key(folder));
@@ -108,12 +112,13 @@ impl Op {
     }
 
     pub(super) fn puts_file(&self) -> bool {
-        matches!(self.after, After::Written(_) | After::Moved(_))
+        matches!(self.after, After::Written(_) | After::Moved(_) | After::Link(_))
     }
 
     /// Whether a listing of the folder above would show it.
     pub(super) fn changes_listing(&self) -> bool {
-        !(self.puts_file() && self.before.is_some_and(|node| node.kind == Kind::File))
+        let is_file = matches!(self.after, After::Written(_) | After::Moved(_));
+        !(is_file && self.before.is_some_and(|node| node.kind == Kind::File))
     }
 
     /// Where the new file waits, and where the displaced one does.
@@ -141,7 +146,14 @@ impl After {
             (Self::Moved(moved), Some(node)) => {
                 (node.kind, node.size, node.modified) == (moved.kind, moved.size, moved.modified)
             }
+            (Self::Link(digest), Some(node)) if node.kind == Kind::Link => {
+                digest_of_link(&place.read_link()?) == *digest
+            }
             _ => false,
         })
     }
+}
+
+fn digest_of_link(target: &Path) -> Digest {
+    Digest::of(target.as_os_str().as_encoded_bytes())
 }

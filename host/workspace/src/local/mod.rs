@@ -3,37 +3,48 @@
 //! Writers take turns under a lock on the folder (`committer`). A commit is checked against what
 //! its transaction read (`validate`), announced in the `history`, and then carried out or taken
 //! back (`apply`). Readers take no lock: they use the history to look past any commit that began
-//! after they did (`snapshot`).
+//! after they did (`snapshot`). The history also serves `undo`, until it is pruned.
 
 mod apply;
 mod committer;
+mod diff;
 mod disk;
+mod fault;
+mod held;
 mod history;
 mod intent;
 mod lock;
+mod prune;
 mod reservation;
 mod snapshot;
 mod timeline;
+mod undo;
 mod validate;
 
+use std::collections::HashSet;
 use std::fs::DirBuilder;
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use skillcell_core::{Context, Id};
+use skillcell_core::{Change, Context, Digest, Id};
 
 use self::committer::Committer;
+pub(crate) use self::disk::Place;
 use self::disk::{Disk, Roots};
+pub use self::held::Held;
 use self::history::History;
 use self::lock::Lock;
 pub use self::reservation::Reservation;
 use self::snapshot::Snapshot;
 use crate::path::MAX_LINKS;
-use crate::{Access, ChangeSet, CommitError, Quota, Transaction, WorkspaceError, WorkspacePath};
+use crate::{
+    Access, ChangeSet, CommitError, Quota, Transaction, UndoError, WorkspaceError, WorkspacePath,
+};
 
 /// A folder that skills and people work in together.
 pub struct Workspace {
@@ -45,6 +56,7 @@ pub struct Workspace {
 struct Shared {
     roots: Arc<Roots>,
     history: History,
+    held: Dir,
     scratch: Arc<Path>,
     reservations: PathBuf,
 }
@@ -125,6 +137,71 @@ impl Workspace {
     pub async fn commit(&self, commit: Commit, cx: &Context) -> Result<u64, CommitError> {
         self.committer.submit(commit, cx).await
     }
+
+    /// Keeps the changes of the dry run `id`, by the skill with this code and access, and gives
+    /// them as a diff.
+    pub async fn hold(
+        &self,
+        id: Id,
+        digest: Digest,
+        access: Arc<Access>,
+        changes: ChangeSet,
+    ) -> io::Result<String> {
+        self.blocking(move |shared| {
+            held::store(shared, id, digest, &access, &changes)?;
+            diff::diff(&changes, &mut shared.disk())
+        })
+        .await
+    }
+
+    /// The changes of a dry run, if they are still kept.
+    pub async fn held(&self, id: Id) -> io::Result<Option<Held>> {
+        self.blocking(move |shared| held::load(shared, id)).await
+    }
+
+    /// Forgets the changes of a dry run.
+    pub async fn release(&self, id: Id) -> io::Result<()> {
+        self.blocking(move |shared| shared.held.remove_dir_all(id.to_string())).await
+    }
+
+    /// Takes back the call or run `target`, or else the latest run that still stands, in one commit
+    /// called `id`. Gives which one that was, and what changed.
+    pub async fn undo(
+        &self,
+        target: Option<Id>,
+        id: Id,
+        cx: &Context,
+    ) -> Result<(Id, Vec<Change>), UndoError> {
+        let mut reservation = None;
+        loop {
+            let (target, changes) = self.blocking(move |shared| undo::plan(shared, target)).await?;
+            let changed = changes.changes();
+            match self.commit(Commit { id, changes, reservation }, cx).await {
+                Err(CommitError::Conflict(lost)) => {
+                    tokio::select! {
+                        () = lost.wait_for_turn() => reservation = Some(lost),
+                        _ = cx.stopped() => return Err(CommitError::Conflict(lost).into()),
+                    }
+                }
+                landed => return Ok(landed.map(|_| (target, changed))?),
+            }
+        }
+    }
+
+    /// Removes history older than `max_age`, and then the oldest until `max_size` bytes are left.
+    /// The last hour's stays, and so does that of the calls and runs in `spared`.
+    pub fn prune(&self, max_age: Duration, max_size: u64, spared: &HashSet<Id>) -> io::Result<()> {
+        prune::prune(&self.shared, max_age, max_size, spared)
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Shared) -> T + Send + 'static,
+    ) -> T {
+        let shared = self.shared.clone();
+        let done = tokio::task::spawn_blocking(move || work(&shared)).await;
+        done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+    }
 }
 
 impl Shared {
@@ -137,6 +214,7 @@ impl Shared {
         let shared = Self {
             roots: Arc::new(Roots { path, workspace: workspace.into(), data }),
             history: History::open(&private("history")?)?,
+            held: open_folder(&private("held")?)?,
             scratch: private("scratch")?.into(),
             reservations: private("reservations")?,
         };

@@ -60,7 +60,7 @@ impl Snapshot {
         };
         loop {
             // The file only ever moves on along its trail, unless its commit is rolled back.
-            for stop in self.later.trail(at, &mut self.disk, &self.shared.history)? {
+            for stop in self.later.trail(at, 0, &mut self.disk, &self.shared.history)? {
                 let found = match stop {
                     Stop::Kept(place) => optional(read(&place))?,
                     Stop::Shelved(place) => read_if(&place, holds_it, read),

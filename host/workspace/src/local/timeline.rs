@@ -39,18 +39,21 @@ impl Timeline {
         self.paths.get(at).map(|ops| &ops[0].1)
     }
 
-    /// The places that the file first found at a path passes through, in that order.
+    /// The places, in order, that a file passes through if it is at a path just before the commit
+    /// in position `since`.
     pub(super) fn trail(
         &self,
         at: &Location,
+        mut since: usize,
         disk: &mut Disk,
         history: &History,
     ) -> io::Result<Vec<Stop>> {
-        let (mut stops, mut at, mut since) = (Vec::new(), at, 0);
+        let (mut stops, mut at) = (Vec::new(), at);
         loop {
             stops.push(Stop::At(at.clone()));
-            let mut ops = self.paths.get(at).into_iter().flatten();
-            let Some((commit, op)) = ops.find(|(commit, _)| *commit >= since) else {
+            let ops = self.paths.get(at).map_or(&[][..], Vec::as_slice);
+            let Some((commit, op)) = ops.get(ops.partition_point(|(commit, _)| *commit < since))
+            else {
                 return Ok(stops);
             };
             stops.extend(optional(op.slots(disk))?.into_iter().flatten().map(Stop::Shelved));

@@ -93,6 +93,7 @@ impl State {
         match &self.body {
             _ if self.disk.is_some() => {}
             Body::Memory(_) => {}
+            Body::Kept(_) => unreachable!("a transaction makes no such body"),
             Body::Stored(at) => {
                 let (file, len) = store.open(at, &self.origin.expect("a stored file has one"))?;
                 self.len = len;
@@ -120,7 +121,7 @@ impl State {
                 self.disk().take(len).read_to_end(&mut bytes)?;
                 (self.body, self.disk) = (Body::Memory(bytes), None);
             }
-            Body::Memory(_) | Body::Stored(_) => self.spill(len, meter)?,
+            _ => self.spill(len, meter)?,
         }
         match &mut self.body {
             Body::Memory(bytes) => bytes.resize(len as usize, 0),
@@ -186,7 +187,7 @@ impl FileHandle {
         match &state.body {
             _ if count == 0 => Ok(Vec::new()),
             Body::Memory(bytes) => Ok(bytes[offset as usize..][..count].to_vec()),
-            Body::Stored(_) | Body::Spilled(_) => {
+            _ => {
                 let mut bytes = vec![0; count];
                 let read = state.disk().read_at(&mut bytes, offset)?;
                 bytes.truncate(read);

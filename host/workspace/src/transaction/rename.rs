@@ -113,7 +113,7 @@ impl Transaction {
         let child = folder.join(&name)?;
         match self.access.reading(&child).covers(kind) {
             true => Err(FsError::NotEmpty),
-            false => Err(self.deny(Write, child)),
+            false => Err(self.deny(Write, &child)),
         }
     }
 }

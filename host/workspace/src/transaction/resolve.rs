@@ -1,7 +1,6 @@
 //! From a guest's path to the real place that it names, and whether the guest may go there.
 
 use std::borrow::Cow;
-use std::fmt::Display;
 
 use skillcell_core::{Capability, Denial};
 
@@ -9,9 +8,6 @@ use super::Transaction;
 use super::view::Item;
 use crate::path::{MAX_LINKS, MAX_PATH_BYTES};
 use crate::{FsError, Kind, LinkTarget, Location};
-
-/// A guest that probes in a loop must not fill the outcome.
-const MAX_DENIALS: usize = 100;
 
 /// The real place that a path names.
 pub(super) struct Resolved {
@@ -48,7 +44,7 @@ impl Transaction {
         } else if path.is_empty() {
             return Err(FsError::NotFound);
         } else if path.starts_with('/') {
-            return Err(self.deny(purpose, path));
+            return Err(self.deny_escape(purpose, base, path));
         }
         let names = path.trim_end_matches('/').rsplit('/');
         let mut pending: Vec<Cow<'_, str>> = names.map(Cow::from).collect();
@@ -66,7 +62,7 @@ impl Transaction {
                 "" | "." => continue,
                 // Passing through an ungranted folder would show whether it exists.
                 ".." if !self.access.reading(&at).covers(Kind::Folder) => {
-                    return Err(self.deny(purpose, at));
+                    return Err(self.deny(purpose, &at));
                 }
                 ".." => at.parent().ok_or_else(|| self.deny_escape(purpose, base, path))?,
                 name => at.join(name)?,
@@ -118,7 +114,7 @@ impl Transaction {
             None => self.access.reading(&resolved.at).here || could_make_it(),
         };
         if !visible {
-            return Err(self.deny(Capability::Read, resolved.at));
+            return Err(self.deny(Capability::Read, &resolved.at));
         }
         resolved.existing()
     }
@@ -131,17 +127,16 @@ impl Transaction {
         }
     }
 
-    pub(super) fn deny(&mut self, capability: Capability, target: impl Display) -> FsError {
-        let denial = Denial { capability, target: target.to_string() };
-        if self.denied.len() < MAX_DENIALS && !self.denied.contains(&denial) {
-            self.denied.push(denial);
-        }
+    pub(super) fn deny(&mut self, capability: Capability, at: &Location) -> FsError {
+        self.access.denial(capability, at).add_to(&mut self.denied);
         FsError::Denied
     }
 
-    /// Reports the path in full, which marks it as one that no grant could reach.
-    fn deny_escape(&mut self, purpose: Capability, base: &Location, path: &str) -> FsError {
+    /// No grant could allow this, so the path is reported as the guest gave it.
+    fn deny_escape(&mut self, capability: Capability, base: &Location, path: &str) -> FsError {
         let base = [base.mount.guest_path(), base.path.as_str()].join("/");
-        self.deny(purpose, format_args!("{}/{path}", base.trim_end_matches('/')))
+        let target = format!("{}/{path}", base.trim_end_matches('/'));
+        Denial { capability, target, remedy: None }.add_to(&mut self.denied);
+        FsError::Denied
     }
 }

@@ -147,7 +147,7 @@ impl View {
     /// The net effect: whatever ended as it began is left out.
     pub(super) fn finish(self) -> ChangeSet {
         let reads = Reads { version: self.store.version(), ..self.reads };
-        let mut changes = ChangeSet { reads: Arc::new(reads), writes: BTreeMap::new() };
+        let mut changes = ChangeSet { reads: Arc::new(reads), ..ChangeSet::default() };
         for (at, item) in self.changed.into_iter().filter(|(at, _)| at.mount.is_shared()) {
             let was_folder = changes.before(&at).is_some_and(|node| node.is_folder());
             let write = match item {

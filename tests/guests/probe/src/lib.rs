@@ -2,6 +2,7 @@
 
 mod misbehave;
 mod ops;
+mod web;
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
@@ -87,7 +88,7 @@ fn connect(address: &str) -> String {
 skill! {
     tools: [
         echo, files, increment, state, env, say, attach, connect,
-        misbehave::forever, misbehave::recurse, misbehave::flood,
+        web::request, misbehave::forever, misbehave::recurse, misbehave::flood,
     ],
     wants: { write: ["out/**"] },
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use skillcell::agent::Agent;
-use skillcell::{Builder, Glob, Host, Settings, Size, Timeout};
+use skillcell::{Capability, Glob, Grants, HostGrant, Id, Settings, Size, SkillName, Timeout};
 
 /// Runs AI-agent skills as sandboxed WebAssembly components.
 #[derive(Parser)]
@@ -15,12 +15,18 @@ use skillcell::{Builder, Glob, Host, Settings, Size, Timeout};
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct Common {
     /// The folder that skills work in [default: the current one]
     #[arg(long, global = true, value_name = "DIR")]
-    workspace: Option<PathBuf>,
+    pub workspace: Option<PathBuf>,
     /// Another folder of skills, beside the workspace's skills/ and .agents/skills/
     #[arg(long, global = true, value_name = "DIR")]
-    skills: Vec<PathBuf>,
+    pub skills: Vec<PathBuf>,
     /// Print the whole result as JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -49,7 +55,7 @@ pub(crate) enum Command {
         /// The input: JSON, @FILE, or - for standard input
         #[arg(long, value_name = "JSON", default_value = "{}")]
         input: String,
-        /// Say what would change, and change nothing
+        /// Show the changes as a diff, and keep them for `apply`
         #[arg(long)]
         dry_run: bool,
         #[command(flatten)]
@@ -88,6 +94,104 @@ pub(crate) enum Command {
         #[command(flatten)]
         allowed: Allowed,
     },
+    /// Give a skill lasting access
+    #[command(
+        after_help = "Example:\n  skillcell grant report --read 'docs/**' --write out --net api.example.com"
+    )]
+    Grant {
+        /// A skill's name, or the path of its file or folder
+        skill: String,
+        #[command(flatten)]
+        access: Access,
+        /// Change your own skillcell.toml, for every workspace, and not the project's
+        #[arg(long)]
+        global: bool,
+    },
+    /// Take access from a skill: all of it, unless some is named
+    #[command(after_help = "Example:\n  skillcell revoke report --net api.example.com")]
+    Revoke {
+        /// A skill's name
+        skill: SkillName,
+        #[command(flatten)]
+        access: Access,
+        /// Change your own skillcell.toml, for every workspace, and not the project's
+        #[arg(long)]
+        global: bool,
+    },
+    /// Accept the project's settings, and renew the grants of skills whose code has changed
+    #[command(after_help = "Example:\n  skillcell trust report")]
+    Trust {
+        /// One skill's name or path [default: every skill]
+        skill: Option<String>,
+    },
+    /// Land the changes of a dry run
+    #[command(after_help = "Example:\n  skillcell apply 01MBAS34V8D0CESK90CW2MDEBN")]
+    Apply {
+        /// The id that the dry run printed
+        id: Id,
+        #[command(flatten)]
+        allowed: Allowed,
+    },
+    /// Take back the changes of a call or of a whole run
+    #[command(after_help = "Example:\n  skillcell undo")]
+    Undo {
+        /// An id from `skillcell runs` [default: the latest run that changed anything]
+        id: Option<Id>,
+    },
+    /// List the latest runs and calls
+    #[command(after_help = "Example:\n  skillcell runs show 01MBAS34V8D0CESK90CW2MDEBN")]
+    Runs {
+        #[command(subcommand)]
+        action: Option<RunAction>,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum RunAction {
+    /// Show each call of a run, with its changes and denials
+    Show { id: Id },
+    /// Keep a run from being pruned
+    Save { id: Id },
+    /// Let a run be pruned, even if it never finished
+    Unsave { id: Id },
+}
+
+#[derive(Args)]
+pub(crate) struct Access {
+    /// Reading these workspace paths
+    #[arg(long, value_name = "GLOB")]
+    read: Vec<Glob>,
+    /// Reading and writing these workspace paths
+    #[arg(long, value_name = "GLOB")]
+    write: Vec<Glob>,
+    /// Sending HTTP requests to this host
+    #[arg(long, value_name = "HOST[:PORT]")]
+    net: Vec<HostGrant>,
+    /// Seeing this environment variable
+    #[arg(long, value_name = "NAME")]
+    env: Vec<String>,
+    /// Using this secret, which [secrets.NAME] defines
+    #[arg(long, value_name = "NAME")]
+    secret: Vec<String>,
+    /// Keeping its grants when it is rebuilt, for a skill that you write yourself
+    #[arg(long)]
+    own: bool,
+}
+
+impl Access {
+    /// What the options name, if they name anything.
+    pub(crate) fn grants(&self) -> Option<Grants> {
+        fn each(
+            capability: Capability,
+            values: &[impl ToString],
+        ) -> impl Iterator<Item = (Capability, String)> {
+            values.iter().map(move |value| (capability, value.to_string()))
+        }
+        let paths = each(Capability::Read, &self.read).chain(each(Capability::Write, &self.write));
+        let names = each(Capability::Env, &self.env).chain(each(Capability::Secret, &self.secret));
+        let access: Vec<_> = paths.chain(each(Capability::Net, &self.net)).chain(names).collect();
+        (self.own || !access.is_empty()).then_some(Grants { access, own: self.own })
+    }
 }
 
 #[derive(Args)]
@@ -99,6 +203,9 @@ pub(crate) struct Allowed {
     /// Let skills read and write these workspace paths
     #[arg(long, value_name = "GLOB")]
     allow_write: Vec<Glob>,
+    /// Let skills send HTTP requests to this host
+    #[arg(long, value_name = "HOST[:PORT]")]
+    allow_net: Vec<HostGrant>,
     /// The time for each call [default: 30s]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Timeout>,
@@ -110,17 +217,11 @@ pub(crate) struct Allowed {
     memory: Option<Size>,
 }
 
-impl Cli {
-    /// The host that the options ask for.
-    pub(crate) fn host(&self) -> Builder {
-        let host = self.skills.iter().fold(Host::builder(), Builder::skills);
-        self.workspace.iter().fold(host, Builder::workspace)
-    }
-}
-
 impl From<Allowed> for Settings {
-    fn from(Allowed { allow_read, allow_write, timeout, fuel, memory }: Allowed) -> Self {
+    fn from(
+        Allowed { allow_read, allow_write, allow_net, timeout, fuel, memory }: Allowed,
+    ) -> Self {
         let (read, write) = (Some(allow_read), Some(allow_write));
-        Self { read, write, timeout, fuel, memory, ..Self::default() }
+        Self { read, write, net: allow_net, timeout, fuel, memory, ..Self::default() }
     }
 }

@@ -1,70 +1,146 @@
 //! What each command does.
 
-use std::sync::Arc;
+use std::path::Path;
 
-use skillcell::{Builder, CancellationToken, Context, Limits, Outcome, Skill, agent};
-use tokio::signal::unix::{SignalKind, signal};
+use skillcell::{Limits, Outcome, Scope, agent};
 
-use crate::args::{Cli, Command};
+use crate::args::{Command, RunAction};
 use crate::progress::Progress;
 use crate::report::{self, Exit};
-use crate::{Mistake, describe, input};
+use crate::session::Session;
+use crate::signals::interruptible;
+use crate::{Mistake, consent, describe, input, runs, terminal};
 
-pub(crate) async fn run(cli: Cli) -> Result<Exit, Mistake> {
-    let (host, json) = (cli.host(), cli.json);
-    match cli.command {
-        Command::List => describe::list(&host.open()?.skills().await, json),
-        Command::Show { skill } => describe::show(&*open_skill(host, &skill).await?, json),
+pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit, Mistake> {
+    let json = session.common.json;
+    let scope = |global| if global { Scope::User } else { Scope::Project };
+    match command {
+        Command::List => describe::list(&session.host()?.skills().await, json),
+        Command::Show { skill } => describe::show(&*session.skill(&skill).await?, json),
         Command::Call { skill, tool, input, dry_run, allowed } => {
-            let skill = open_skill(host.settings(allowed.into()), &skill).await?;
-            let tool = skill.tool(&tool)?;
-            let input = input::read(&input, skill.permit().limits.input)?;
-            let mut cx = context(Progress::of_one_call());
-            cx.dry_run = dry_run;
-            let outcome = tool.call(input, &cx).await;
-            return Ok(if dry_run { report::dry_run } else { report::outcome }(&outcome, json));
+            session.allow(allowed);
+            return call(session, &skill, &tool, &input, dry_run).await;
         }
         Command::Run { flow, input, allowed } => {
-            let flow = host.settings(allowed.into()).open()?.flow(&flow).await?;
-            let input = input::read(&input, Limits::default().input)?;
-            let outcome = flow.call(input, &context(Progress::of_steps())).await;
-            return Ok(report::outcome(&outcome, json));
+            session.allow(allowed);
+            return run_flow(session, &flow, &input).await;
         }
         Command::Agent { task, model, base_url, max_steps, allowed } => {
             let model =
                 agent::connect(model.as_deref(), base_url.as_deref()).map_err(Mistake::new)?;
-            let agent = host.settings(allowed.into()).open()?.agent(model).max_steps(max_steps);
-            let progress = Progress::of_agent();
-            let outcome: Outcome = agent.run(&task, &context(progress.clone())).await;
-            return Ok(report::answer(&outcome, &progress.last_reply(), json));
+            session.allow(allowed);
+            review_all_trust(session).await?;
+            let (host, progress) = (session.host()?, Progress::of_agent());
+            let (agent, title) =
+                (host.agent(model).max_steps(max_steps), format!("agent: {task:.200}"));
+            let work = async |cx| host.record_run(&title, &cx, agent.run(&task, &cx)).await;
+            let outcome = interruptible(progress.clone(), work).await;
+            let exit = report::answer(&outcome, &progress.last_reply(), json);
+            consent::print_remedies(session, &outcome);
+            return Ok(exit);
         }
+        Command::Grant { skill: name, access, global } => {
+            let nothing = || {
+                Mistake::new("say what to grant: --read, --write, --net, --env, --secret or --own")
+            };
+            let (grants, skill) =
+                (access.grants().ok_or_else(nothing)?, session.skill(&name).await?);
+            session.host()?.grant(&skill, &grants, scope(global))?;
+            session.close();
+            describe::granted(&*session.skill(&name).await?, json);
+        }
+        Command::Revoke { skill: name, access, global } => {
+            session.host()?.revoke(&name, access.grants().as_ref(), scope(global))?;
+            session.close();
+            // Settings can outlive their skill.
+            if let Ok(skill) = session.skill(name.as_str()).await {
+                describe::granted(&skill, json);
+            }
+        }
+        Command::Trust { skill } => {
+            let skills = match skill {
+                Some(skill) => vec![session.skill(&skill).await?],
+                None => session.host()?.untrusted().await,
+            };
+            let host = session.host()?;
+            skills.iter().try_for_each(|skill| host.trust(skill))?;
+            describe::trusted(&skills, json);
+        }
+        Command::Apply { id, allowed } => {
+            session.allow(allowed);
+            let host = session.host()?;
+            let outcome =
+                interruptible(Progress::of_one_call(), async |cx| host.apply(id, &cx).await).await;
+            return Ok(conclude(session, &outcome));
+        }
+        Command::Undo { id } => {
+            let host = session.host()?;
+            let outcome =
+                interruptible(Progress::of_one_call(), async |cx| host.undo(id, &cx).await).await;
+            return Ok(conclude(session, &outcome));
+        }
+        Command::Runs { action } => match (session.host()?, action) {
+            (host, None) => runs::list(&host.runs(runs::LISTED)?, json),
+            (host, Some(RunAction::Show { id })) => runs::show(&host.calls(id)?, json),
+            (host, Some(RunAction::Save { id })) => host.set_saved(id, true)?,
+            (host, Some(RunAction::Unsave { id })) => host.set_saved(id, false)?,
+        },
     }
     Ok(Exit::Success)
 }
 
-/// The skill with this name or, if it looks like one, at this path.
-async fn open_skill(mut host: Builder, skill: &str) -> Result<Arc<Skill>, Mistake> {
-    let is_path = skill.contains(['/', '.']);
-    let name = if is_path { host.add_skill(skill)?.to_string() } else { skill.into() };
-    Ok(host.open()?.skill(&name).await?)
+async fn call(
+    session: &mut Session,
+    name: &str,
+    tool: &str,
+    input: &str,
+    dry_run: bool,
+) -> Result<Exit, Mistake> {
+    let mut skill = session.skill(name).await?;
+    skill.tool(tool)?;
+    if consent::review_trust(session, std::slice::from_ref(&skill))? {
+        skill = session.skill(name).await?;
+    }
+    let input = input::read(input, skill.permit().limits.input)?;
+    loop {
+        let tool = skill.tool(tool)?;
+        let work = async |mut cx: skillcell::Context| {
+            cx.dry_run = dry_run;
+            tool.call(input.clone(), &cx).await
+        };
+        let outcome = interruptible(Progress::of_one_call(), work).await;
+        let exit =
+            if dry_run { report::dry_run } else { report::outcome }(&outcome, session.common.json);
+        consent::print_remedies(session, &outcome);
+        if dry_run && !outcome.changes.is_empty() && !session.common.json {
+            let command = session.command_line(
+                ["apply", &outcome.id.to_string()].into_iter().chain(session.path_grants()),
+            );
+            terminal::status(&format!("to apply it: {command}"));
+        }
+        if !consent::offer_grants(session, &skill, &outcome)? {
+            return Ok(exit);
+        }
+        skill = session.skill(name).await?;
+    }
 }
 
-/// The context of this command's run, which a signal cancels.
-fn context(progress: Arc<Progress>) -> Context {
-    let cx = Context::new().observed_by(progress);
-    cancel_on(SignalKind::interrupt(), cx.cancel.clone());
-    cancel_on(SignalKind::terminate(), cx.cancel.clone());
-    cx
+async fn run_flow(session: &mut Session, path: &Path, input: &str) -> Result<Exit, Mistake> {
+    review_all_trust(session).await?;
+    let host = session.host()?;
+    let (flow, input) = (host.flow(path).await?, input::read(input, Limits::default().input)?);
+    let title = format!("flow: {}", path.display());
+    let work = async |cx| host.record_run(&title, &cx, flow.call(input, &cx)).await;
+    Ok(conclude(session, &interruptible(Progress::of_steps(), work).await))
 }
 
-/// The first signal lets a commit under way finish. A second leaves at once, and the next command
-/// then rolls that commit back.
-fn cancel_on(kind: SignalKind, cancel: CancellationToken) {
-    let Ok(mut signals) = signal(kind) else { return };
-    tokio::spawn(async move {
-        signals.recv().await;
-        cancel.cancel();
-        signals.recv().await;
-        std::process::exit(128 + kind.as_raw_value());
-    });
+async fn review_all_trust(session: &mut Session) -> Result<(), Mistake> {
+    let skills = session.host()?.untrusted().await;
+    consent::review_trust(session, &skills).map(drop)
+}
+
+fn conclude(session: &Session, outcome: &Outcome) -> Exit {
+    let exit = report::outcome(outcome, session.common.json);
+    consent::print_remedies(session, outcome);
+    exit
 }

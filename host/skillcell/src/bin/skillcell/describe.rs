@@ -1,11 +1,11 @@
-//! `list` and `show`.
+//! Skills, and what they may do, in words.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use skillcell::{CatalogError, Limits, Permit, Size, Skill, Timeout, ToolSpec};
+use skillcell::{CatalogError, Limits, Size, Skill, Timeout, ToolSpec};
 
-use crate::terminal;
+use crate::terminal::{self, line};
 
 pub(crate) fn list(found: &[Result<Arc<Skill>, CatalogError>], json: bool) {
     let skills = || found.iter().flatten();
@@ -34,12 +34,42 @@ pub(crate) fn show(skill: &Skill, json: bool) {
     let manifest = skill.manifest();
     line(format!("{} {}", skill.name(), manifest.version));
     paragraph(2, &manifest.description);
-    line(format!("from     {}", skill.origin()));
-    line(format!("digest   {:?}", skill.digest()));
+    line(format!("from     {}", skill.identity().origin));
+    line(format!("digest   {:?}", skill.identity().digest));
     line(format!("wants    {}", in_words(&json!(manifest.wants))));
-    line(format!("granted  {}", in_words(&grants(skill.permit()))));
+    line(format!("granted  {}", in_words(&skill.permit().grants())));
+    skill
+        .permit()
+        .untrusted
+        .iter()
+        .for_each(|setting| line(format!("ignored  {setting}, until you trust it")));
     line(format!("limits   {}", in_words(&limits(&skill.permit().limits))));
     manifest.tools.iter().for_each(show_tool);
+}
+
+/// What a skill may do after `grant` or `revoke`.
+pub(crate) fn granted(skill: &Skill, json: bool) {
+    if json {
+        return terminal::json(&skill.permit().grants());
+    }
+    line(format!("`{}` is granted {}", skill.name(), in_words(&skill.permit().grants())));
+    for secret in &skill.permit().secrets {
+        line(format!("the secret {} goes to {}", secret.name, json!(secret.hosts)));
+    }
+}
+
+/// What `trust` has just accepted, which is what these skills had waiting.
+pub(crate) fn trusted(skills: &[Arc<Skill>], json: bool) {
+    let waited =
+        || skills.iter().map(|skill| (skill.name().as_str(), &skill.permit().untrusted[..]));
+    if json {
+        return terminal::json(&Value::from_iter(waited()));
+    } else if waited().all(|(_, settings)| settings.is_empty()) {
+        return line("Nothing was waiting for your trust.".into());
+    }
+    for (name, settings) in waited() {
+        settings.iter().for_each(|setting| line(format!("trusted for `{name}`: {setting}")));
+    }
 }
 
 fn show_tool(tool: &ToolSpec) {
@@ -81,17 +111,14 @@ fn as_json(skill: &Skill) -> Value {
         "name": skill.name(),
         "version": manifest.version,
         "description": manifest.description,
-        "from": skill.origin().to_string(),
-        "digest": skill.digest(),
+        "from": skill.identity().origin.to_string(),
+        "digest": skill.identity().digest,
         "wants": manifest.wants,
-        "granted": grants(skill.permit()),
+        "granted": skill.permit().grants(),
+        "untrusted": skill.permit().untrusted,
         "limits": limits(&skill.permit().limits),
         "tools": manifest.tools,
     })
-}
-
-fn grants(permit: &Permit) -> Value {
-    json!({ "read": permit.read, "write": permit.write, "env": permit.env })
 }
 
 /// As `skillcell.toml` takes them.
@@ -105,6 +132,8 @@ fn limits(limits: &Limits) -> Value {
         "result": size(limits.result),
         "write_bytes": size(limits.write_bytes),
         "write_files": limits.write_files,
+        "requests": limits.requests,
+        "net_bytes": size(limits.net_bytes),
         "output": size(limits.output),
     })
 }
@@ -117,11 +146,6 @@ fn in_words(object: &Value) -> String {
         value => Some(format!("{key} {value}")),
     });
     pairs.reduce(|all, pair| format!("{all}, {pair}")).unwrap_or_else(|| "nothing".into())
-}
-
-/// A skill wrote most of this text, and must not be able to add a line that looks like ours.
-fn line(text: String) {
-    terminal::result(&terminal::escape(&text, |_| false));
 }
 
 fn paragraph(indent: usize, text: &str) {

@@ -2,10 +2,14 @@
 
 mod args;
 mod commands;
+mod consent;
 mod describe;
 mod input;
 mod progress;
 mod report;
+mod runs;
+mod session;
+mod signals;
 mod terminal;
 
 use clap::Parser;
@@ -16,22 +20,26 @@ use tracing_subscriber::prelude::*;
 
 use crate::args::{Cli, Command};
 use crate::report::Exit;
+use crate::session::Session;
 
 fn main() {
-    let cli = Cli::parse();
+    let Cli { command, common } = Cli::parse();
     start_logging();
-    let mut runtime = match cli.command {
-        Command::Agent { .. } | Command::Run { .. } => tokio::runtime::Builder::new_multi_thread(),
-        // One call at a time needs no more threads, and starts sooner without them.
-        _ => tokio::runtime::Builder::new_current_thread(),
-    };
-    let json = cli.json;
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    if !matches!(command, Command::Agent { .. } | Command::Run { .. }) {
+        // A single call runs on this thread, and needs another only for signals and requests.
+        runtime.worker_threads(1);
+    }
     let runtime = runtime.enable_all().build().expect("the system can start a runtime");
-    let exit = runtime.block_on(commands::run(cli)).unwrap_or_else(|Mistake(failure)| {
-        report::outcome(&Outcome::from(failure), json);
-        Exit::Usage
-    });
-    // The system frees the engine's pool much faster than dropping it would.
+    let mut session = Session::new(common);
+    let exit = runtime.block_on(commands::run(command, &mut session)).unwrap_or_else(
+        |Mistake(failure)| {
+            report::outcome(&Outcome::from(failure), session.common.json);
+            Exit::Usage
+        },
+    );
+    session.close();
+    // Dropping the runtime would wait for any name lookup that a call has abandoned.
     std::process::exit(exit as i32);
 }
 

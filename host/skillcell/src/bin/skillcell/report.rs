@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stderr, stdout};
 
-use skillcell::{Content, ErrorKind, Outcome, Size, Status};
+use skillcell::{Attachment, Content, ErrorKind, Outcome, Size, Status};
 
 use crate::terminal;
 
@@ -20,30 +20,33 @@ pub(crate) enum Exit {
 }
 
 pub(crate) fn outcome(outcome: &Outcome, json: bool) -> Exit {
-    report(outcome, json, "", print_data)
+    report(outcome, json, false, print_data)
 }
 
 pub(crate) fn dry_run(outcome: &Outcome, json: bool) -> Exit {
-    report(outcome, json, "would be ", print_data)
+    report(outcome, json, true, |outcome| {
+        print_data(outcome);
+        outcome.diff.strip_suffix('\n').inspect(|diff| terminal::result(diff));
+    })
 }
 
 /// An agent's answer is text, which the user may just have watched being `streamed`.
 pub(crate) fn answer(outcome: &Outcome, streamed: &str, json: bool) -> Exit {
     let watched = stdout().is_terminal() && stderr().is_terminal();
-    report(outcome, json, "", |outcome| match outcome.data.as_str() {
+    report(outcome, json, false, |outcome| match outcome.data.as_str() {
         Some(text) if watched && text.trim() == streamed.trim() => {}
         Some(text) => terminal::result(text),
         None => print_data(outcome),
     })
 }
 
-fn report(outcome: &Outcome, json: bool, tense: &str, print_data: impl Fn(&Outcome)) -> Exit {
+fn report(outcome: &Outcome, json: bool, dry_run: bool, print_data: impl Fn(&Outcome)) -> Exit {
     if json {
         terminal::json(outcome);
     } else {
         print_output(outcome);
         print_data(outcome);
-        print_effects(outcome, tense);
+        effects(outcome, dry_run).iter().for_each(|line| terminal::status(line));
         print_message(outcome);
     }
     match outcome.status {
@@ -75,23 +78,28 @@ fn print_output(outcome: &Outcome) {
     }
 }
 
-fn print_effects(outcome: &Outcome, tense: &str) {
-    for attachment in &outcome.attachments {
-        let content = match &attachment.content {
-            Content::Bytes(bytes) => format!("{}, which --json includes", Size(bytes.len() as u64)),
-            Content::Path(path) => path.clone(),
-        };
-        terminal::status(&format!("attached {}: {content}", attachment.media_type));
-    }
-    for change in outcome.changes.iter().take(CHANGES_SHOWN) {
-        terminal::status(&format!("{tense}{} {}", change.kind, change.path));
-    }
-    if outcome.changes.len() > CHANGES_SHOWN {
-        terminal::status(&format!("and {} more changes", outcome.changes.len() - CHANGES_SHOWN));
-    }
-    for denial in &outcome.denied {
-        terminal::status(&format!("denied: {} {}", denial.capability, denial.target));
-    }
+/// What a call attached, changed, sent and was denied, a line each.
+pub(crate) fn effects(outcome: &Outcome, dry_run: bool) -> Vec<String> {
+    let attached =
+        outcome.attachments.iter().map(|Attachment { media_type, content }| match content {
+            Content::Bytes(bytes) => format!(
+                "attached {media_type}: {}, which --json includes",
+                Size(bytes.len() as u64)
+            ),
+            Content::Path(path) => format!("attached {media_type}: {path}"),
+        });
+    let tense = if dry_run { "would be " } else { "" };
+    let changed = outcome
+        .changes
+        .iter()
+        .take(CHANGES_SHOWN)
+        .map(|one| format!("{tense}{} {}", one.kind, one.path));
+    let more = outcome.changes.len().checked_sub(CHANGES_SHOWN).filter(|more| *more > 0);
+    let more = more.map(|more| format!("and {more} more changes"));
+    let sent = outcome.effects.iter().map(|effect| format!("sent {effect}"));
+    let denied =
+        outcome.denied.iter().map(|one| format!("denied: {} {}", one.capability, one.target));
+    attached.chain(changed).chain(more).chain(sent).chain(denied).collect()
 }
 
 fn print_message(outcome: &Outcome) {

@@ -8,9 +8,14 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-/// Prints a line of the result.
+/// Prints text of the result, which may have several lines.
 pub(crate) fn result(text: &str) {
     let _ = writeln!(io::stdout().lock(), "{}", escape(text, is_layout));
+}
+
+/// Prints one line of the result. Text within it cannot pass for another line.
+pub(crate) fn line(text: String) {
+    result(&escape(&text, |_| false));
 }
 
 /// Prints the result as JSON. The escapes that keep a terminal safe are JSON's own, so it still

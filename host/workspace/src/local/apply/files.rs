@@ -4,12 +4,15 @@ use std::fs::{File, Permissions};
 use std::io::{self, Read};
 use std::os::unix::fs::{PermissionsExt, fchown};
 
+use std::path::Path;
+
 use cap_std::fs::{MetadataExt, OpenOptions};
 use rustix::fs::{AtFlags, CWD, RenameFlags, linkat, renameat_with};
 use rustix::io::Errno;
 
 use crate::changes::{Body, NewFile};
 use crate::local::disk::{Disk, Place};
+use crate::local::fault;
 use crate::local::intent::Op;
 use crate::{Kind, Node};
 
@@ -20,7 +23,8 @@ const SYNC_THREADS: usize = 16;
 /// Writes the new file of `op` to its slot, and gives it to be synced.
 pub(super) fn stage(disk: &mut Disk, op: &Op, file: &NewFile) -> io::Result<File> {
     let [slot, _] = op.slots(disk)?;
-    let link = |folder, name: &std::path::Path| {
+    fault::step()?;
+    let link = |folder, name: &Path| {
         linkat(folder, name, &*slot.folder, &slot.name, AtFlags::empty()).is_ok()
     };
     let like = file.origin.or(op.before.filter(|node| node.kind == Kind::File));
@@ -33,6 +37,7 @@ pub(super) fn stage(disk: &mut Disk, op: &Op, file: &NewFile) -> io::Result<File
             };
         }
         Body::Memory(bytes) => create(&slot, like, bytes.as_slice())?,
+        Body::Kept(kept) => create(&slot, like, kept.open()?.0)?,
         Body::Spilled(path) => {
             let spilled = File::open(path)?;
             resemble(&spilled, like)?;
@@ -43,6 +48,12 @@ pub(super) fn stage(disk: &mut Disk, op: &Op, file: &NewFile) -> io::Result<File
     };
     file.modified.map_or(Ok(()), |time| staged.set_modified(time))?;
     Ok(staged)
+}
+
+pub(super) fn stage_link(disk: &mut Disk, op: &Op, target: &Path) -> io::Result<()> {
+    let [slot, _] = op.slots(disk)?;
+    fault::step()?;
+    slot.folder.symlink_contents(target, &slot.name)
 }
 
 /// Copies a file with its permission bits and its time.
@@ -57,6 +68,7 @@ fn create(at: &Place, like: Option<Node>, mut contents: impl Read) -> io::Result
     let mut options = OpenOptions::new();
     let mut file = at.folder.open_with(&at.name, options.write(true).create_new(true))?.into_std();
     resemble(&file, like)?;
+    fault::step()?;
     io::copy(&mut contents, &mut file)?;
     Ok(file)
 }
@@ -109,6 +121,7 @@ fn check_unedited(op: &Op, place: &Place) -> io::Result<()> {
 }
 
 pub(super) fn rename(from: &Place, to: &Place) -> io::Result<()> {
+    fault::step()?;
     from.folder.rename(&from.name, &to.folder, &to.name)
 }
 
@@ -123,6 +136,7 @@ pub(super) fn rename_to_vacant(from: &Place, to: &Place) -> io::Result<()> {
 
 /// Gives `false` on a filesystem that lacks `flags`, as network filesystems do.
 fn rename_with(from: &Place, to: &Place, flags: RenameFlags) -> io::Result<bool> {
+    fault::step()?;
     match renameat_with(&*from.folder, &from.name, &*to.folder, &to.name, flags) {
         Ok(()) => Ok(true),
         Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(false),
@@ -136,6 +150,7 @@ pub(super) fn sync_if_many(files: &mut Vec<File>) -> io::Result<()> {
 
 /// Syncs and closes `files`. Syncs that wait side by side share the filesystem's flushes.
 pub(super) fn sync_all(files: &mut Vec<File>) -> io::Result<()> {
+    fault::step()?;
     let files = std::mem::take(files);
     let sync = |files: &[File]| files.iter().try_for_each(File::sync_all);
     if files.len() <= 4 {

@@ -20,7 +20,7 @@ use super::disk::{Disk, reopen};
 use super::history::Head;
 use super::intent::{After, Op, Record};
 use super::lock::Lock;
-use super::{Shared, optional};
+use super::{Shared, fault, optional};
 use crate::access::STAGING_PREFIX;
 use crate::changes::Write;
 use crate::{ChangeSet, Location, Mount, Node};
@@ -71,7 +71,20 @@ pub(super) fn land(
     };
 
     if let Err(refusal) = attempt() {
-        if let Err(error) = history.set_head(begun).and_then(|()| recover(shared, lock)) {
+        // If it was the last sync that failed, the head says `decided` until it is set back.
+        let is_decided = || history.head().is_ok_and(|head| head.decided == number);
+        let reopen = || {
+            if is_decided() {
+                history.set_head(begun).and_then(|()| history.sync_head())
+            } else {
+                Ok(())
+            }
+        };
+        if let Err(error) = reopen().and_then(|()| recover(shared, lock)) {
+            if is_decided() && history.is_live(number)? {
+                tracing::error!(%error, "a commit has landed, but the disk may lose it in a power cut");
+                return Ok(number);
+            }
             tracing::error!(%error, "cannot roll back yet; the next use of the workspace will");
         }
         return Err(refusal);
@@ -112,9 +125,12 @@ fn stage(
         shared.roots.data.create_dir(skill.as_str())?;
         reopen(&shared.roots.data)?.sync_all()?;
     }
-    let Some(Write::File(file)) = changes.writes.get(&op.at) else { return Ok(None) };
-    let staged = files::stage(disk, op, file);
-    unless_edited(op, staged.map(Some))
+    let staged = match changes.writes.get(&op.at) {
+        Some(Write::File(file)) => files::stage(disk, op, file).map(Some),
+        Some(Write::Link(target)) => files::stage_link(disk, op, target).map(|()| None),
+        _ => Ok(None),
+    };
+    unless_edited(op, staged)
 }
 
 /// The order lets a file give way to a folder of the same name, and a folder to a file.
@@ -129,7 +145,9 @@ fn swap(disk: &mut Disk, record: &Record) -> Result<(), Refusal> {
         match op.after {
             After::Nothing => {}
             After::Folder { like } => unless_edited(op, make_folder(disk, &op.at, like))?,
-            After::Written(_) | After::Moved(_) => unless_edited(op, files::put(disk, op))?,
+            After::Written(_) | After::Moved(_) | After::Link(_) => {
+                unless_edited(op, files::put(disk, op))?
+            }
         }
     }
     Ok(())
@@ -148,6 +166,7 @@ fn unless_edited<T>(op: &Op, result: io::Result<T>) -> Result<T, Refusal> {
 
 fn make_folder(disk: &mut Disk, at: &Location, like: Option<Node>) -> io::Result<()> {
     let place = disk.place(at)?;
+    fault::step()?;
     place.folder.create_dir(&place.name)?;
     // Its owner must be able to fill it.
     let like = like.map(|node| Node { mode: node.mode | 0o700, ..node });
@@ -156,6 +175,7 @@ fn make_folder(disk: &mut Disk, at: &Location, like: Option<Node>) -> io::Result
 
 fn remove_folder(disk: &mut Disk, at: &Location) -> io::Result<()> {
     let place = disk.place(at)?;
+    fault::step()?;
     match place.folder.remove_dir(&place.name) {
         // Running the call again would not help, since it cannot see what is in the way.
         Err(error)

@@ -8,7 +8,7 @@ use crate::Kind;
 use crate::local::disk::{Disk, Place};
 use crate::local::history::Head;
 use crate::local::intent::{Op, Record};
-use crate::local::{Shared, optional};
+use crate::local::{Shared, fault, optional};
 
 /// Undoes as much of `record` as was done, in the opposite order.
 pub(super) fn take_back(shared: &Shared, record: &Record) -> io::Result<()> {
@@ -85,28 +85,35 @@ pub(super) fn settle(shared: &Shared, number: u64, record: &Record) -> io::Resul
             new.folder.remove_file(&new.name)?;
         }
         let Some(node) = old.stat()? else { continue };
+        fault::step()?;
         if landed && op.moved_to.is_some() {
             old.folder.remove_file(&old.name)?;
-        } else if let Err(error) = keep(&old, node.kind, &shared.history.kept(op)) {
-            // It is safe where it is, and must not hold up every later commit.
-            let (at, name) = (&op.at, &old.name);
-            tracing::warn!(
-                "the earlier `{at}` cannot go into the history, and stays as `{name}`: {error}"
-            );
+        } else {
+            keep(op, &old, node.kind, &shared.history.kept(op))?;
         }
     }
     shared.history.set_head(Head { begun: number, decided: number, settled: number })
 }
 
-fn keep(old: &Place, kind: Kind, kept: &Place) -> io::Result<()> {
+fn keep(op: &Op, old: &Place, kind: Kind, kept: &Place) -> io::Result<()> {
     match files::rename(old, kept) {
         Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {}
         result => return result,
     }
-    optional(kept.folder.remove_file(&kept.name))?;
-    match kind {
-        Kind::Link => kept.folder.symlink_contents(old.read_link()?, &kept.name)?,
-        _ => files::copy(old, kept)?.sync_all()?,
-    }
-    old.folder.remove_file(&old.name)
+    let discard_copy = || optional(kept.folder.remove_file(&kept.name)).map(drop);
+    discard_copy()?;
+    let copied = match kind {
+        Kind::Link => {
+            old.read_link().and_then(|target| kept.folder.symlink_contents(target, &kept.name))
+        }
+        _ => files::copy(old, kept).and_then(|copy| copy.sync_all()),
+    };
+    let Err(error) = copied else { return old.folder.remove_file(&old.name) };
+    // It may be unreadable, or too large. It is safe where it is, and must not hold up later commits.
+    tracing::warn!(
+        "the earlier `{}` cannot go into the history, and stays as `{}`: {error}",
+        op.at,
+        old.name
+    );
+    discard_copy()
 }

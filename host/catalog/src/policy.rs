@@ -1,0 +1,55 @@
+//! What the catalog asks of whoever speaks for the user.
+
+use skillcell_core::{Digest, Record, SkillName};
+use skillcell_sandbox::{HostGrant, Limits, Secret};
+use skillcell_workspace::{Glob, Protected};
+
+use crate::Origin;
+
+/// Decides what each skill may do, and where its calls are recorded.
+pub trait Policy: Send + Sync {
+    /// The access and limits of a skill, in a workspace where wildcards miss what is `protected`.
+    fn permit(&self, skill: &Identity, protected: &Protected) -> Permit;
+
+    /// The record for the calls of the skill's `tool`, which is named in full.
+    fn record(&self, skill: &Identity, tool: &str, permit: &Permit) -> Box<dyn Record>;
+}
+
+/// Which skill, with which code.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    /// Its name, which is that of its file or folder.
+    pub name: SkillName,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// The digest of its component.
+    pub digest: Digest,
+}
+
+/// What the user lets one skill do.
+#[derive(Clone, Debug, Default)]
+pub struct Permit {
+    /// What it may read.
+    pub read: Vec<Glob>,
+    /// What it may write.
+    pub write: Vec<Glob>,
+    /// The hosts that it may reach.
+    pub net: Vec<HostGrant>,
+    /// The environment variables that it sees.
+    pub env: Vec<String>,
+    /// The secrets that it may use.
+    pub secrets: Vec<Secret>,
+    /// The limits of each call.
+    pub limits: Limits,
+    /// The settings that would add to all this, once the user has trusted them.
+    pub untrusted: Vec<String>,
+}
+
+impl Permit {
+    /// The grants, as `skillcell.toml` spells them. A secret appears by its name alone.
+    pub fn grants(&self) -> serde_json::Value {
+        let Self { read, write, net, env, .. } = self;
+        let secrets: Vec<_> = self.secrets.iter().map(|secret| &secret.name).collect();
+        serde_json::json!({ "read": read, "write": write, "net": net, "env": env, "secrets": secrets })
+    }
+}

@@ -1,0 +1,105 @@
+//! Tells the user what a skill lacks and how to give it, and at a terminal asks whether to.
+
+use std::collections::BTreeMap;
+use std::io::{IsTerminal, stderr, stdin};
+use std::sync::Arc;
+
+use skillcell::{Grants, Outcome, Scope, Skill, SkillName};
+
+use crate::session::Session;
+use crate::{Mistake, terminal};
+
+/// Deals with the untrusted settings of `skills` before they run, and says whether any changed.
+pub(crate) fn review_trust(session: &mut Session, skills: &[Arc<Skill>]) -> Result<bool, Mistake> {
+    let mut changed = false;
+    for skill in skills.iter().filter(|skill| !skill.permit().untrusted.is_empty()) {
+        let name = skill.name();
+        terminal::status(&format!(
+            "You have not trusted these settings for `{name}` as it is now:"
+        ));
+        skill
+            .permit()
+            .untrusted
+            .iter()
+            .for_each(|setting| terminal::status(&format!("  {setting}")));
+        if confirm("Trust them?") {
+            session.host()?.trust(skill)?;
+            changed = true;
+        } else {
+            let command = session.command_line(["trust", session.spelling(name)]);
+            terminal::status(&format!("They are ignored. To accept them: {command}"));
+        }
+    }
+    if changed {
+        session.close();
+    }
+    Ok(changed)
+}
+
+/// Prints, for each skill, the command that would grant what it was denied.
+pub(crate) fn print_remedies(session: &Session, outcome: &Outcome) {
+    for (skill, grants) in remedies(outcome) {
+        let options: Vec<_> =
+            grants.access.iter().map(|(capability, _)| format!("--{capability}")).collect();
+        let values: Vec<_> = grants.access.iter().map(|(_, value)| not_an_option(value)).collect();
+        let pairs =
+            options.iter().zip(&values).flat_map(|(option, value)| [option.as_str(), value]);
+        let command =
+            session.command_line(["grant", session.spelling(skill)].into_iter().chain(pairs));
+        terminal::status(&format!("to grant that: {command}"));
+    }
+}
+
+/// After a call of `skill` that failed and left no trace, offers to grant what it was denied. Says
+/// whether to run it again.
+pub(crate) fn offer_grants(
+    session: &mut Session,
+    skill: &Skill,
+    outcome: &Outcome,
+) -> Result<bool, Mistake> {
+    let can_repeat =
+        outcome.error().is_some() && outcome.effects.is_empty() && !session.common.json;
+    let Some(grants) = remedies(outcome).remove(skill.name()).filter(|_| can_repeat) else {
+        return Ok(false);
+    };
+    if !confirm("Grant it and run again?") {
+        return Ok(false);
+    }
+    session.host()?.grant(skill, &grants, Scope::Project)?;
+    session.close();
+    Ok(true)
+}
+
+fn remedies(outcome: &Outcome) -> BTreeMap<&SkillName, Grants> {
+    let mut remedies = BTreeMap::<_, Grants>::new();
+    // The command line cannot show such a path as it is, so the user could not know what they grant.
+    let is_shown = |value: &str| terminal::escape(value, |_| false) == value;
+    for grant in outcome
+        .denied
+        .iter()
+        .filter_map(|denial| denial.remedy.as_ref())
+        .filter(|grant| is_shown(&grant.value))
+    {
+        remedies
+            .entry(&grant.skill)
+            .or_default()
+            .access
+            .push((grant.capability, grant.value.clone()));
+    }
+    remedies
+}
+
+fn not_an_option(value: &str) -> String {
+    if value.starts_with('-') { format!("./{value}") } else { value.into() }
+}
+
+/// Asks, if there is a person to ask. Anything but yes is no.
+fn confirm(question: &str) -> bool {
+    if !(stdin().is_terminal() && stderr().is_terminal()) {
+        return false;
+    }
+    terminal::stream(&format!("{question} [y/N] "));
+    let mut answer = String::new();
+    stdin().read_line(&mut answer).is_ok()
+        && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}

@@ -1,0 +1,84 @@
+//! What one command has open.
+
+use std::sync::Arc;
+
+use skillcell::{Builder, Host, Settings, Skill, SkillName};
+
+use crate::Mistake;
+use crate::args::Common;
+
+pub(crate) struct Session {
+    pub common: Common,
+    builder: Builder,
+    host: Option<Host>,
+    path_grants: Vec<String>,
+    /// The skill that the user named by its path, if they did.
+    by_path: Option<(SkillName, String)>,
+}
+
+impl Session {
+    pub(crate) fn new(common: Common) -> Self {
+        let builder = common.skills.iter().fold(Host::builder(), Builder::skills);
+        let builder = common.workspace.iter().fold(builder, Builder::workspace);
+        Self { common, builder, host: None, path_grants: Vec::new(), by_path: None }
+    }
+
+    /// Sets the command's own grants and limits, before anything is opened.
+    pub(crate) fn allow(&mut self, settings: impl Into<Settings>) {
+        let settings = settings.into();
+        for (option, globs) in
+            [("--allow-read", &settings.read), ("--allow-write", &settings.write)]
+        {
+            self.path_grants
+                .extend(globs.iter().flatten().flat_map(|glob| [option.into(), glob.to_string()]));
+        }
+        self.builder = std::mem::take(&mut self.builder).settings(settings);
+    }
+
+    /// The options that grant paths for this command alone.
+    pub(crate) fn path_grants(&self) -> impl Iterator<Item = &str> {
+        self.path_grants.iter().map(String::as_str)
+    }
+
+    pub(crate) fn host(&mut self) -> Result<Host, Mistake> {
+        let host = self.host.take().map_or_else(|| self.builder.clone().open(), Ok)?;
+        Ok(self.host.insert(host).clone())
+    }
+
+    /// Closes the host. The next one reads the settings anew.
+    pub(crate) fn close(&mut self) {
+        self.host.take().inspect(Host::tidy);
+    }
+
+    /// The skill with this name or, if it looks like one, at this path.
+    pub(crate) async fn skill(&mut self, skill: &str) -> Result<Arc<Skill>, Mistake> {
+        if skill.contains(['/', '.']) && self.by_path.is_none() {
+            self.by_path = Some((self.builder.add_skill(skill)?, skill.into()));
+        }
+        let host = self.host()?;
+        let by_path = self.by_path.as_ref().filter(|(_, path)| path == skill);
+        Ok(host.skill(by_path.map_or(skill, |(name, _)| name.as_str())).await?)
+    }
+
+    /// How the user would name a skill in another command.
+    pub(crate) fn spelling<'a>(&'a self, skill: &'a SkillName) -> &'a str {
+        self.by_path
+            .as_ref()
+            .filter(|(name, _)| name == skill)
+            .map_or(skill.as_str(), |(_, path)| path)
+    }
+
+    /// Another command on this workspace, ready for a shell. Its words may come from a skill.
+    pub(crate) fn command_line<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> String {
+        let Common { workspace, skills, .. } = &self.common;
+        let folders = workspace
+            .iter()
+            .map(|path| ("--workspace", path))
+            .chain(skills.iter().map(|path| ("--skills", path)));
+        let options =
+            folders.flat_map(|(option, path)| [option.into(), path.to_string_lossy().into_owned()]);
+        let words = ["skillcell"].into_iter().chain(words).map(String::from).chain(options);
+        let quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
+        quoted.collect::<Vec<_>>().join(" ")
+    }
+}

@@ -1,0 +1,42 @@
+//! Ctrl-C, and requests to stop.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use skillcell::{CancellationToken, Context, Observer};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// What a signal cancels. With nothing under way, it ends the process.
+static UNDER_WAY: Mutex<Option<CancellationToken>> = Mutex::new(None);
+
+/// Does `work` in the context of a new run. The first signal cancels it, which lets a commit under way
+/// finish. A second leaves at once, and the next command then rolls that commit back.
+pub(crate) async fn interruptible<T>(
+    observer: Arc<dyn Observer>,
+    work: impl AsyncFnOnce(Context) -> T,
+) -> T {
+    static LISTENING: OnceLock<()> = OnceLock::new();
+    LISTENING.get_or_init(|| {
+        [SignalKind::interrupt(), SignalKind::terminate()].into_iter().for_each(listen)
+    });
+    let cx = Context::new().observed_by(observer);
+    replace(Some(cx.cancel.clone()));
+    let done = work(cx).await;
+    replace(None);
+    done
+}
+
+fn listen(kind: SignalKind) {
+    let Ok(mut signals) = signal(kind) else { return };
+    tokio::spawn(async move {
+        while signals.recv().await.is_some() {
+            match replace(None) {
+                Some(run) => run.cancel(),
+                None => std::process::exit(128 + kind.as_raw_value()),
+            }
+        }
+    });
+}
+
+fn replace(run: Option<CancellationToken>) -> Option<CancellationToken> {
+    std::mem::replace(&mut UNDER_WAY.lock().expect("nothing panics with the lock"), run)
+}

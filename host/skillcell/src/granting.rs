@@ -1,0 +1,183 @@
+//! `grant`, `revoke` and `trust`: the only ways in which what a skill may do is changed for good.
+//!
+//! They are methods of the host and not tools, so no model, flow or skill can reach them. Each takes
+//! effect in hosts that are opened after it.
+
+use std::fs::File;
+
+use skillcell_core::{Capability, SkillName};
+
+use crate::config::{Config, Editor, FILE_NAME};
+use crate::permits::{Layer, Layers, OWN, setting};
+use crate::{Error, Host, Scope, Skill};
+
+const KEYS: [&str; 5] = ["read", "write", "net", "env", "secrets"];
+
+/// Some of one skill's grants.
+#[derive(Clone, Debug, Default)]
+pub struct Grants {
+    /// Each a glob, a host or a name, with its kind.
+    pub access: Vec<(Capability, String)>,
+    /// That the skill keeps its grants when it is rebuilt in the same place.
+    pub own: bool,
+}
+
+impl Grants {
+    fn keyed(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.access.iter().map(|(capability, value)| {
+            let key = match capability {
+                Capability::Read => "read",
+                Capability::Write => "write",
+                Capability::Net => "net",
+                Capability::Env => "env",
+                Capability::Secret => "secrets",
+            };
+            (key, value.as_str())
+        })
+    }
+
+    fn settings(&self) -> Vec<String> {
+        self.keyed()
+            .map(|(key, value)| setting(key, value))
+            .chain(self.own.then(|| OWN.into()))
+            .collect()
+    }
+}
+
+impl Host {
+    /// Writes `grants` into a `skillcell.toml` and trusts them for the skill as it is now. Nothing
+    /// else in the file becomes trusted.
+    pub fn grant(&self, skill: &Skill, grants: &Grants, scope: Scope) -> Result<(), Error> {
+        self.change_settings(|layers| {
+            edit(layers, scope, skill.name(), |editor| {
+                for (key, value) in grants.keyed() {
+                    let list = editor.list(key);
+                    if !list.iter().any(|own| own.as_str() == Some(value)) {
+                        list.push(value);
+                    }
+                }
+                if grants.own {
+                    editor.table().insert("own", toml_edit::value(true));
+                }
+                Ok(())
+            })?;
+            let settings = grants.settings();
+            self.trust_where(layers, skill, |setting| {
+                settings.iter().any(|own| setting.starts_with(own))
+            });
+            Ok(())
+        })
+    }
+
+    /// Takes `grants` out of a `skillcell.toml`, or with `None` all of the skill's grants there.
+    pub fn revoke(
+        &self,
+        skill: &SkillName,
+        grants: Option<&Grants>,
+        scope: Scope,
+    ) -> Result<(), Error> {
+        self.change_settings(|layers| {
+            let layer = layers.of(scope);
+            if layer.config.skill(skill).is_none() && !layers.starting_grants(skill).sets_paths() {
+                let (setting, path) = ("anything".into(), layer.folder.join(FILE_NAME));
+                return Err(Error::NotGranted { skill: skill.clone(), setting, path });
+            }
+            edit(layers, scope, skill, |editor| {
+                // An empty list stays, or a bundled skill would get back what it starts with.
+                for key in KEYS {
+                    if grants.is_none() && editor.table().contains_key(key) {
+                        editor.list(key).clear();
+                    }
+                }
+                for (key, value) in grants.iter().flat_map(|grants| grants.keyed()) {
+                    let (path, list) = (editor.path.clone(), editor.list(key));
+                    if !list.iter().any(|own| own.as_str() == Some(value)) {
+                        return Err(Error::NotGranted {
+                            skill: skill.clone(),
+                            setting: setting(key, value),
+                            path,
+                        });
+                    }
+                    list.retain(|own| own.as_str() != Some(value));
+                }
+                if grants.is_none_or(|grants| grants.own) {
+                    editor.table().remove("own");
+                }
+                Ok(())
+            })?;
+            let all = || KEYS.into_iter().chain(["own"]).map(|key| format!("{key} = ")).collect();
+            for setting in grants.map_or_else(all, Grants::settings) {
+                layers.of_mut(scope).trust.remove(skill, &setting);
+            }
+            Ok(())
+        })
+    }
+
+    /// Trusts, for the skill as it is now, the settings that its permit lists as untrusted.
+    pub fn trust(&self, skill: &Skill) -> Result<(), Error> {
+        self.change_settings(|layers| {
+            self.trust_where(layers, skill, |setting| {
+                skill.permit().untrusted.iter().any(|own| own == setting)
+            });
+            Ok(())
+        })
+    }
+
+    /// The skills that have settings which the user has not trusted.
+    pub async fn untrusted(&self) -> Vec<std::sync::Arc<Skill>> {
+        let (layers, mut skills) = (&self.0.layers, Vec::new());
+        let names = layers.user.config.skill_names().chain(layers.project.config.skill_names());
+        for name in std::collections::BTreeSet::from_iter(names) {
+            skills.extend(
+                self.skill(name.as_str())
+                    .await
+                    .ok()
+                    .filter(|skill| !skill.permit().untrusted.is_empty()),
+            );
+        }
+        skills
+    }
+
+    fn trust_where(&self, layers: &mut Layers, skill: &Skill, chosen: impl Fn(&str) -> bool) {
+        let claims = layers.claims(skill.identity(), self.0.catalog.protected());
+        for (scope, claim) in claims.into_iter().filter(|(_, claim)| chosen(&claim.setting)) {
+            layers.of_mut(scope).trust.add(skill.identity(), &claim);
+        }
+    }
+
+    /// Runs `change` on the files as they are now, with other processes kept out, and stores the trust.
+    fn change_settings(
+        &self,
+        change: impl FnOnce(&mut Layers) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let Layers { user, project, .. } = &*self.0.layers;
+        let lock = File::open(&user.state).and_then(|state| state.lock().map(|()| state));
+        let _lock = lock.map_err(|cause| Error::File { path: user.state.clone(), cause })?;
+        let [user, project] =
+            [user, project].map(|layer| Layer::read(layer.folder.clone(), layer.state.clone()));
+        let mut layers = Layers { user: user?, project: project?, command: Default::default() };
+        change(&mut layers)?;
+        layers.user.trust.save().and_then(|()| layers.project.trust.save())
+    }
+}
+
+/// Edits one file, and saves it only if it is still sound.
+fn edit(
+    layers: &mut Layers,
+    scope: Scope,
+    skill: &SkillName,
+    change: impl FnOnce(&mut Editor) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut editor = Editor::new(&layers.of(scope).config, &layers.of(scope).folder, skill.clone());
+    // Setting either list replaces what a bundled skill starts with, so that is written out first.
+    let start = layers.starting_grants(skill);
+    for (key, globs) in [("read", start.read), ("write", start.write)] {
+        globs.into_iter().flatten().for_each(|glob| editor.list(key).push(glob.to_string()));
+    }
+    change(&mut editor)?;
+    layers.of_mut(scope).config = editor.result()?;
+    Config::check_together(&layers.user.config, &layers.project.config)?;
+    editor
+        .save(&layers.of(scope).config)
+        .map_err(|cause| Error::File { path: editor.path.clone(), cause })
+}

@@ -1,0 +1,105 @@
+//! The settings that the user has agreed to.
+//!
+//! They are listed one by one, so that agreeing to one grant says nothing of the rest of a file, and
+//! a file that changes needs agreement only to what is new in it.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use skillcell_catalog::Identity;
+use skillcell_core::SkillName;
+
+use crate::Error;
+use crate::config::replace_file;
+
+const FILE_NAME: &str = "trust.json";
+const FORMAT: u32 = 1;
+
+/// The list for one `skillcell.toml`. It is kept in the user's state, where no project can reach it.
+pub(crate) struct Trust {
+    path: PathBuf,
+    trusted: BTreeSet<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    format: u32,
+    trusted: T,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Entry {
+    skill: SkillName,
+    setting: String,
+    /// What the skill was when the user agreed: its digest or, for `own`, its path.
+    was: String,
+}
+
+/// What a setting's trust is tied to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tie {
+    Name,
+    Code,
+    Place,
+}
+
+/// A setting that widens what a skill may do.
+#[derive(Clone, Debug)]
+pub(crate) struct Claim {
+    /// Such as `net = "example.com"`.
+    pub setting: String,
+    pub tie: Tie,
+}
+
+impl Trust {
+    pub(crate) fn read(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(FILE_NAME);
+        let read = || match std::fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(BTreeSet::new()),
+            bytes => match serde_json::from_slice::<Stored<serde_json::Value>>(&bytes?)? {
+                Stored { format: FORMAT, trusted } => Ok(serde_json::from_value(trusted)?),
+                _ => Err(io::Error::other("it is from a newer skillcell; upgrade to use it")),
+            },
+        };
+        let trusted = read().map_err(|cause| Error::File { path: path.clone(), cause })?;
+        Ok(Self { path, trusted })
+    }
+
+    pub(crate) fn covers(&self, skill: &Identity, claim: &Claim) -> bool {
+        let wanted = Entry::new(skill, claim);
+        match claim.tie {
+            Tie::Name => self
+                .trusted
+                .iter()
+                .any(|own| (&own.skill, &own.setting) == (&wanted.skill, &wanted.setting)),
+            Tie::Code | Tie::Place => self.trusted.contains(&wanted),
+        }
+    }
+
+    pub(crate) fn add(&mut self, skill: &Identity, claim: &Claim) {
+        self.trusted.insert(Entry::new(skill, claim));
+    }
+
+    /// Forgets the settings of `skill` that start with `setting`.
+    pub(crate) fn remove(&mut self, skill: &SkillName, setting: &str) {
+        self.trusted.retain(|own| own.skill != *skill || !own.setting.starts_with(setting));
+    }
+
+    pub(crate) fn save(&self) -> Result<(), Error> {
+        let json = serde_json::to_vec_pretty(&Stored { format: FORMAT, trusted: &self.trusted });
+        replace_file(&self.path, &json.expect("it is all text"))
+            .map_err(|cause| Error::File { path: self.path.clone(), cause })
+    }
+}
+
+impl Entry {
+    fn new(skill: &Identity, claim: &Claim) -> Self {
+        let was = match claim.tie {
+            Tie::Place => skill.origin.to_string(),
+            Tie::Name | Tie::Code => format!("{:?}", skill.digest),
+        };
+        Self { skill: skill.name.clone(), setting: claim.setting.clone(), was }
+    }
+}
