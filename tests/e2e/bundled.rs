@@ -75,7 +75,7 @@ fn search_filters_by_the_time_of_modification() {
 #[test]
 fn table_rewrites_a_file_and_converts_it() {
     let world = World::with(&[("t.csv", "name,n\nb,10\na,9\nb,10\n")]);
-    std::os::unix::fs::symlink("t.csv", world.path("link.csv")).unwrap();
+    world.link("link.csv", "t.csv");
     data(&world, "table dedupe", json!({ "path": "link.csv", "output": "link.csv" }));
     data(
         &world,

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-use std::sync::Once;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Once};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use skillcell::{Context, ErrorKind, Home, Host, Outcome, Settings, Status};
+use skillcell::{Context, ErrorKind, Event, Home, Host, Outcome, Settings, Status};
 use tempfile::TempDir;
 
 pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -96,8 +99,39 @@ impl World {
 
     /// Runs `skillcell call SKILL TOOL --input INPUT`, given `"SKILL TOOL [OPTION…]"`.
     pub(crate) fn call(&self, words: &str, input: Value) -> Ran {
+        self.call_command(words, input).output().unwrap().into()
+    }
+
+    pub(crate) fn call_command(&self, words: &str, input: Value) -> Command {
         let (words, input): (Vec<_>, _) = (words.split(' ').collect(), input.to_string());
-        self.run(&[&["call"], &words[..], &["--input", &input]].concat())
+        self.command(&[&["call"], &words[..], &["--input", &input]].concat())
+    }
+
+    /// Runs file operations in the guest with `**` granted, and gives the call's id.
+    pub(crate) fn change(&self, ops: Value) -> String {
+        let ran = self.call("probe files --allow-write ** --json", json!({ "ops": ops }));
+        ran.succeeded().json()["id"].as_str().unwrap().into()
+    }
+
+    /// Runs, through a shell, the command that `ran` suggested after `label`.
+    pub(crate) fn run_suggested(&self, ran: &Ran, label: &str) -> Ran {
+        let line = ran.stderr.lines().find_map(|line| Some(line.split_once(label)?.1));
+        let rest = line
+            .and_then(|line| line.strip_prefix("skillcell "))
+            .unwrap_or_else(|| panic!("{ran:#?}"));
+        self.wrapped(&["/bin/sh", "-c", &format!("exec \"$0\" {rest}")], &[])
+            .output()
+            .unwrap()
+            .into()
+    }
+
+    pub(crate) fn link(&self, path: &str, target: impl AsRef<Path>) {
+        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
+    }
+
+    /// The workspace's folder in the user's state.
+    pub(crate) fn state(&self) -> PathBuf {
+        fs::read_dir(self.path("../home/state/workspaces")).unwrap().next().unwrap().unwrap().path()
     }
 }
 
@@ -193,4 +227,60 @@ pub(crate) fn changes(outcome: &Outcome) -> Vec<String> {
 /// An outcome's denials, as `read .env`.
 pub(crate) fn denials(outcome: &Outcome) -> Vec<String> {
     outcome.denied.iter().map(|one| format!("{} {}", one.capability, one.target)).collect()
+}
+
+/// A context in which `act` is done whenever the guest reaches a `"pause"`, while it waits.
+pub(crate) fn at_pause(act: impl Fn(usize) + Send + Sync + 'static) -> Context {
+    let pauses = AtomicUsize::new(0);
+    Context::new().observed_by(Arc::new(move |_: &Context, event: Event<'_>| {
+        if matches!(event, Event::Log { message: "pause", .. }) {
+            act(pauses.fetch_add(1, Ordering::Relaxed));
+        }
+    }))
+}
+
+/// A started command, which is ended if the test fails before it does.
+pub(crate) struct Running(pub Child);
+
+impl Running {
+    pub(crate) fn start(command: &mut Command) -> Self {
+        Self(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+    }
+
+    /// Reads standard error until `text` has come.
+    pub(crate) fn wait_for(&mut self, text: &str) {
+        read_until(self.0.stderr.as_mut().unwrap(), text);
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.0), signal).unwrap();
+    }
+
+    pub(crate) fn finish(mut self) -> Ran {
+        let stdout = io::read_to_string(self.0.stdout.take().unwrap()).unwrap();
+        let stderr = self.0.stderr.take().map(|stream| io::read_to_string(stream).unwrap());
+        Ran {
+            code: self.0.wait().unwrap().code().unwrap_or(-1),
+            stdout,
+            stderr: stderr.unwrap_or_default(),
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+pub(crate) fn read_until(mut stream: impl Read, text: &str) {
+    let (mut seen, mut byte) = (Vec::new(), [0]);
+    while !seen.ends_with(text.as_bytes()) {
+        assert!(
+            stream.read_exact(&mut byte).is_ok(),
+            "no {text:?} in {}",
+            String::from_utf8_lossy(&seen)
+        );
+        seen.extend(byte);
+    }
 }

@@ -1,13 +1,22 @@
 //! skillcell from the outside: the real command and library, with real guests on real folders.
 
+mod access;
 mod agent;
 mod bundled;
 mod calls;
 mod command;
+mod concurrency;
 mod config;
+mod crashes;
+mod fairness;
 mod files;
 mod flows;
 mod harness;
+mod history;
 mod like_a_disk;
 mod limits;
 mod loading;
+mod network;
+mod trust;
+mod undo;
+mod web;

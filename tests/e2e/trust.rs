@@ -1,0 +1,200 @@
+//! `grant`, `revoke` and `trust`.
+
+use std::fs::File;
+use std::io::Write;
+use std::process::Stdio;
+
+use rustix::pty::{self, OpenptFlags};
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+fn shown(world: &World, skill: &str) -> Value {
+    world.run(&["show", skill, "--json"]).succeeded().json()
+}
+
+/// The values of all of a skill's grants.
+fn granted(world: &World, skill: &str) -> Value {
+    let kinds = shown(world, skill)["granted"].as_object().unwrap().clone();
+    kinds.into_values().flat_map(|values| values.as_array().unwrap().clone()).collect()
+}
+
+/// The same skill with another digest: it has one more, empty, custom section.
+fn rebuilt() -> Vec<u8> {
+    [PROBE, &[0, 2, 1, b'x']].concat()
+}
+
+#[test]
+fn what_a_project_widens_works_only_once_it_is_trusted() {
+    let settings = "[skills.probe]\nread = ['a']\nnet = ['example.com']\nenv = ['HOME']\ntimeout = '1h'\nmemory = '9MiB'";
+    let world = World::with(&[("skillcell.toml", settings), ("a", "text")]);
+    let limits = || {
+        (
+            shown(&world, "probe")["limits"]["timeout"].clone(),
+            shown(&world, "probe")["limits"]["memory"].clone(),
+        )
+    };
+    assert_eq!((granted(&world, "probe"), limits()), (json!([]), (json!("30s"), json!("9 MiB"))));
+    let read = || world.call("probe files", json!({ "ops": [{ "read": "a" }] }));
+    let refused = read();
+    assert_eq!(refused.json()[0], "PermissionDenied");
+
+    assert!(world.run_suggested(&refused, "To accept them: ").stdout.contains("timeout = 1h"));
+    assert_eq!((read().json()[0].clone(), limits().0), (json!("text"), json!("1h")));
+    world.write("skillcell.toml", settings.replace("['a']", "['a', 'b']"));
+    assert_eq!(shown(&world, "probe")["untrusted"], json!(["read = \"b\""]));
+    assert_eq!(granted(&world, "probe"), json!(["a", "example.com", "HOME"]));
+}
+
+#[test]
+fn a_project_can_narrow_a_bundled_skill_but_not_widen_it() {
+    let world = World::with(&[(
+        "skillcell.toml",
+        "[skills.files]\nwrite = ['out', '.git/hooks']\n[skills.search]\nwrite = ['**']",
+    )]);
+    assert_eq!((granted(&world, "files"), granted(&world, "search")), (json!(["out"]), json!([])));
+    world.configure("[skills.files]\nread = ['docs']");
+    assert_eq!(granted(&world, "files"), json!(["docs"]));
+}
+
+#[test]
+fn a_project_cannot_redirect_a_secret() {
+    let settings =
+        "[secrets.KEY]\nhosts = ['example.com']\nquery = 'key'\n[skills.probe]\nsecrets = ['KEY']";
+    let world = World::with(&[("skillcell.toml", settings)]);
+    assert!(world.run(&["trust"]).stdout.contains("example.com"));
+    assert_eq!(shown(&world, "probe")["untrusted"], json!([]));
+    world.write("skillcell.toml", settings.replace("example.com", "evil.test"));
+    assert!(shown(&world, "probe")["untrusted"][0].as_str().unwrap().contains("evil.test"));
+}
+
+#[test]
+fn grant_changes_one_setting_and_trusts_no_other() {
+    let settings = "\u{feff}# Ours\r\n[skills.probe]\r\nread = [\"planted\"] # why\r\n";
+    let world = World::with(&[("skillcell.toml", settings)]);
+    world.run(&["grant", "probe", "--read", "a", "--net", "example.com"]).succeeded();
+    assert_eq!(
+        world.read("skillcell.toml"),
+        settings.replace("\"]", "\", \"a\"]") + "net = [\"example.com\"]\r\n"
+    );
+    assert_eq!(granted(&world, "probe"), json!(["a", "example.com"]));
+}
+
+#[test]
+fn revoke_takes_back_the_grant_and_the_trust_in_it() {
+    let world = World::new();
+    world.run(&["grant", "probe", "--read", "a", "--write", "b"]).succeeded();
+    let both = world.read("skillcell.toml");
+    world.run(&["revoke", "probe", "--read", "a"]).succeeded();
+    world
+        .run(&["revoke", "probe", "--read", "a"])
+        .failed(2, &["does not give `probe` read = \"a\""]);
+    world.run(&["revoke", "prob"]).failed(2, &["does not give `prob` anything"]);
+    world.write("skillcell.toml", both);
+    assert_eq!(granted(&world, "probe"), json!(["b"]));
+    world.run(&["revoke", "probe"]).succeeded();
+    assert_eq!(granted(&world, "probe"), json!([]));
+}
+
+#[test]
+fn a_bundled_skill_keeps_what_it_starts_with_until_that_is_revoked() {
+    let world = World::new();
+    world.run(&["grant", "files", "--read", ".env"]).succeeded();
+    world.run(&["revoke", "table"]).succeeded();
+    assert_eq!(
+        (granted(&world, "files"), granted(&world, "table")),
+        (json!([".env", "**"]), json!([]))
+    );
+}
+
+#[test]
+fn a_mistaken_grant_changes_nothing() {
+    let world = World::new();
+    world.run(&["grant", "probe"]).failed(2, &["say what to grant"]);
+    world.run(&["grant", "prob", "--read", "a"]).failed(2, &["did you mean `probe`?"]);
+    world.run(&["grant", "probe", "--secret", "KEY"]).failed(2, &["no [secrets.KEY]"]);
+    assert_eq!(world.tree(), Tree::new());
+}
+
+#[test]
+fn new_code_keeps_ordinary_grants_and_loses_the_network_and_protected_paths() {
+    for scope in [&[][..], &["--global"]] {
+        let world = World::new();
+        world
+            .run(
+                &[
+                    &["grant", "probe", "--read", "a", "--read", ".env", "--net", "example.com"],
+                    scope,
+                ]
+                .concat(),
+            )
+            .succeeded();
+        world.install("probe.wasm", rebuilt());
+        assert_eq!(granted(&world, "probe"), json!(["a"]));
+        world.run(&["trust", "probe"]).succeeded();
+        assert_eq!(granted(&world, "probe"), json!(["a", ".env", "example.com"]));
+    }
+}
+
+#[test]
+fn ones_own_skill_keeps_them_when_rebuilt_but_a_namesake_elsewhere_does_not() {
+    let world = World::new();
+    world.run(&["grant", "probe", "--global", "--own", "--net", "example.com"]).succeeded();
+    world.install("probe.wasm", rebuilt());
+    assert_eq!(granted(&world, "probe"), json!(["example.com"]));
+
+    std::fs::remove_file(world.path("../skills/probe.wasm")).unwrap();
+    world.write("skills/probe.wasm", rebuilt());
+    world.write("skillcell.toml", "[skills.probe]\nown = true");
+    assert_eq!(granted(&world, "probe"), json!([]));
+}
+
+#[test]
+fn the_suggested_command_grants_exactly_what_was_denied_whatever_its_name() {
+    let names = ["it's $(touch x) [1]*.txt", "-n", "~"];
+    let world = World::with(&names.map(|name| (name, "text")));
+    world.write("build/mine.wasm", PROBE);
+    let ops =
+        Value::from_iter(names.iter().chain(&["../outside"]).map(|name| json!({ "read": name })));
+    let call = || world.call("build/mine.wasm files", json!({ "ops": ops }));
+    world.run_suggested(&call(), "to grant that: ").succeeded();
+    assert_eq!(call().json(), json!(["text", "text", "text", "PermissionDenied"]));
+    assert!(!call().stderr.contains("to grant") && !world.path("x").exists());
+}
+
+/// Runs a call at a terminal, and answers its question.
+fn answering(world: &World, words: &str, input: Value, question: &str, answer: &str) -> Ran {
+    let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&terminal).and_then(|()| pty::unlockpt(&terminal)).unwrap();
+    let name = pty::ptsname(&terminal, []).unwrap().into_string().unwrap();
+    let side = || File::options().read(true).write(true).open(&name).unwrap();
+    let call = world
+        .call_command(words, input)
+        .stdin(side())
+        .stderr(side())
+        .stdout(Stdio::piped())
+        .spawn();
+    let (call, mut terminal) = (Running(call.unwrap()), File::from(terminal));
+    read_until(&terminal, question);
+    writeln!(terminal, "{answer}").unwrap();
+    call.finish()
+}
+
+#[test]
+fn at_a_terminal_a_denied_call_offers_to_grant_and_run_again() {
+    let world = World::new();
+    let answer = |answer| {
+        answering(&world, "probe increment", json!({ "path": "n" }), "run again? [y/N] ", answer)
+    };
+    assert_eq!((answer("").code, world.tree()), (1, Tree::new()));
+    assert_eq!(answer("y").succeeded().json(), 1);
+    assert_eq!(world.call("probe increment", json!({ "path": "n" })).json(), 2);
+}
+
+#[test]
+fn at_a_terminal_trust_is_offered() {
+    let world = World::with(&[("skillcell.toml", "[skills.probe]\nwrite = ['n']")]);
+    let ran =
+        answering(&world, "probe increment", json!({ "path": "n" }), "Trust them? [y/N] ", "yes");
+    assert_eq!(ran.succeeded().json(), 1);
+}
