@@ -49,7 +49,8 @@ fn same<T: PartialEq + std::fmt::Debug>(got: T, expected: T) -> Result<()> {
 }
 
 fn start() -> Result<(Runtime, Ours, Stock)> {
-    Ok((Runtime::new()?, Ours::new()?, Stock::new()?))
+    let (runtime, ours) = Ours::warm()?;
+    Ok((runtime, ours, Stock::new()?))
 }
 
 pub fn small(extism_guest: &Path) -> Result<()> {

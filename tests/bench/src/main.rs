@@ -2,6 +2,8 @@
 
 mod calls;
 mod command;
+mod commits;
+mod load;
 mod measure;
 mod ours;
 mod stock;
@@ -28,6 +30,10 @@ fn main() -> Result<()> {
         ("threads", &calls::two_threads),
         ("files", &calls::many_files),
         ("compute", &calls::compute),
+        ("deadline", &load::deadline),
+        ("fairness", &load::beside_spinning_guests),
+        ("commit", &commits::durable),
+        ("soak", &load::a_million_calls),
         ("command", &|| command::whole_process(&skillcell)),
     ];
     println!("| Work | skillcell | Beside it | Ratio | Goal |\n|---|--:|---|--:|---|");

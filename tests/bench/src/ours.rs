@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 use skillcell::{Context, Glob, Home, Host, Settings, Status};
 use tempfile::TempDir;
+use tokio::runtime::Runtime;
 
 pub struct Ours {
     pub host: Host,
@@ -14,7 +15,7 @@ pub struct Ours {
 }
 
 impl Ours {
-    pub fn new() -> Result<Self> {
+    fn new() -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let workspace = folder.path().join("workspace");
         std::fs::create_dir(&workspace)?;
@@ -23,6 +24,13 @@ impl Ours {
         let mut host = Host::builder().workspace(&workspace).home(home).settings(settings);
         host.add_skill(crate::WORKLOAD)?;
         Ok(Self { host: host.open()?, workspace, _folder: folder })
+    }
+
+    /// A host with its code compiled, and the runtime to call it on.
+    pub fn warm() -> Result<(Runtime, Self)> {
+        let (runtime, ours) = (Runtime::new()?, Self::new()?);
+        runtime.block_on(ours.host.skill("workload"))?;
+        Ok((runtime, ours))
     }
 
     pub async fn call(&self, tool: &str, input: &Value) -> Result<Value> {
