@@ -114,17 +114,10 @@ fn an_edit_at_any_step_of_a_commit_is_never_lost() {
             "files write",
             json!({ "path": "a", "content": "ours;", "append": true }),
         );
-        let mut call = Running::start(append.env("SKILLCELL_FAULT", format!("stop:{step}")));
-        let stopped = rustix::process::waitid(
-            rustix::process::WaitId::Pid(rustix::process::Pid::from_child(&call.0)),
-            rustix::process::WaitIdOptions::STOPPED
-                | rustix::process::WaitIdOptions::EXITED
-                | rustix::process::WaitIdOptions::NOWAIT,
-        );
-        if !stopped.unwrap().unwrap().stopped() {
+        let call = Running::start(append.env("SKILLCELL_FAULT", format!("stop:{step}")));
+        if !call.stops_itself() {
             return assert!(step > 8);
         }
-        call.wait_for("fault");
         // As an editor saves: a new file takes the old one's name.
         world.write("../draft", world.read("a") + "theirs;");
         fs::rename(world.path("../draft"), world.path("a")).unwrap();
@@ -220,4 +213,53 @@ async fn a_process_that_holds_the_workspace_delays_writers_only_until_they_give_
         ErrorKind::Cancelled,
     );
     assert_eq!(world.read("a"), "old");
+}
+
+#[tokio::test]
+async fn a_reader_looks_past_a_rolled_back_commit_to_the_one_after_it() {
+    let world = Arc::new(World::with(&[("a", "a1"), ("b", "b1")]));
+    let theirs = world.clone();
+    let twice = move || {
+        let ops = json!([{ "write": ["a", "a2"] }, { "write": ["b", "b2"] }]);
+        let mut failing =
+            theirs.call_command("probe files --allow-write **", json!({ "ops": ops }));
+        Ran::from(failing.env("SKILLCELL_FAULT", "full:9").output().unwrap())
+            .failed(1, &["No space"]);
+        theirs.change(ops);
+    };
+    let ops = json!([{ "read": "a" }, "pause", { "read": "b" }]);
+    assert_eq!(overtaken(&world.host(ALL), ops, twice).await.0.data, json!(["a1", "b1"]));
+}
+
+#[tokio::test]
+async fn a_call_runs_again_when_a_file_that_it_had_found_is_gone() {
+    let world = Arc::new(World::with(&[("a", "old")]));
+    let path = world.path("a");
+    let ops = json!([{ "read": "a" }, "pause", { "write": ["a", "new"] }]);
+    overtaken(&world.host(ALL), ops, move || fs::remove_file(&path).unwrap()).await;
+    assert_eq!(world.read("a"), "new");
+}
+
+#[tokio::test]
+async fn two_folders_moved_to_one_name_are_not_merged() {
+    let world = Arc::new(World::with(&[("x/1", ""), ("y/2", "")]));
+    let other = commits(&world, vec![json!([{ "rename": ["y", "d"] }])]);
+    let (outcome, _) =
+        overtaken(&world.host(ALL), json!([{ "rename": ["x", "d"] }, "pause"]), other).await;
+    assert_eq!(outcome.data[0], "DirectoryNotEmpty");
+}
+
+#[tokio::test]
+async fn a_dry_run_shows_its_diff_against_what_it_read() {
+    let world = World::with(&[("a", "old\n")]);
+    let path = world.path("a");
+    let mut cx = at_pause(move |pause| {
+        if pause == 0 {
+            fs::write(&path, "theirs\n").unwrap();
+        }
+    });
+    cx.dry_run = true;
+    let ops = json!([{ "open": [0, "a", "a"] }, { "put": [0, "ours\n"] }, "pause"]);
+    let outcome = world.host(ALL).call("probe", "files", json!({ "ops": ops }), &cx).await;
+    assert!(outcome.diff.ends_with(" theirs\n+ours\n"), "{}", outcome.diff);
 }

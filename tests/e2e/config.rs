@@ -27,6 +27,13 @@ fn a_mistake_is_shown_on_its_line() {
 }
 
 #[test]
+fn a_list_does_not_pass_for_a_table() {
+    World::with(&[("skillcell.toml", "[skills]\nprobe = [['a']]")])
+        .run(&["list"])
+        .failed(2, &["[skills.probe]"]);
+}
+
+#[test]
 fn grants_add_up_and_the_nearest_limit_holds() {
     let world = World::new();
     world.configure("[skills.probe]\nread = ['a']\ntimeout = '9s'\nmemory = '9MiB'");

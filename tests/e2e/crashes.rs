@@ -160,3 +160,14 @@ fn a_commit_that_the_journal_missed_can_still_be_undone() {
     world.run(&["undo"]).succeeded();
     assert_eq!(world.tree(), before().tree());
 }
+
+#[test]
+fn ctrl_c_in_the_middle_of_a_commit_lets_it_finish() {
+    let world = before();
+    let call = Running::start(commit(&world).env("SKILLCELL_FAULT", "stop:16"));
+    assert!(call.stops_itself() && world.tree() != before().tree());
+    call.signal(rustix::process::Signal::INT);
+    call.signal(rustix::process::Signal::CONT);
+    call.finish().succeeded();
+    assert_eq!(world.tree(), after().tree());
+}

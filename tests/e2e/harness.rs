@@ -8,7 +8,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Once};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use serde_json::{Value, json};
 use skillcell::{Context, ErrorKind, Event, Home, Host, Outcome, Settings, Status};
 use tempfile::TempDir;
@@ -250,6 +250,12 @@ impl Running {
     /// Reads standard error until `text` has come.
     pub(crate) fn wait_for(&mut self, text: &str) {
         read_until(self.0.stderr.as_mut().unwrap(), text);
+    }
+
+    /// Waits until it suspends itself, or else ends.
+    pub(crate) fn stops_itself(&self) -> bool {
+        let either = WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        waitid(WaitId::Pid(Pid::from_child(&self.0)), either).unwrap().unwrap().stopped()
     }
 
     pub(crate) fn signal(&self, signal: Signal) {

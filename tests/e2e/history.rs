@@ -164,3 +164,17 @@ fn the_oldest_history_is_pruned_until_it_fits() {
     age(&world, 1);
     assert_eq!(ids.map(|id| world.run(&["undo", &id]).code), [1, 0, 0]);
 }
+
+#[tokio::test]
+async fn a_run_whose_start_was_pruned_is_not_half_undone() {
+    let (world, cx) = (World::new(), skillcell::Context::new());
+    let host = world.host(ALL);
+    let write = |path| host.call("files", "write", json!({ "path": path, "content": "" }), &cx);
+    succeeded(write("a").await);
+    world.run(&["runs"]).succeeded();
+    age(&world, 20);
+    succeeded(write("b").await);
+    age(&world, 20);
+    world.run(&["undo"]).failed(1, &["the start of"]);
+    assert_eq!(world.tree().len(), 2);
+}

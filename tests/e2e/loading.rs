@@ -111,3 +111,17 @@ fn links_do_not_take_skills_or_settings_out_of_protection() {
         world.call("files write", json!({ "path": path, "content": "" })).failed(1, &["(denied)"]);
     }
 }
+
+#[test]
+fn a_project_cannot_make_another_folder_a_skills_own() {
+    for (target, why) in
+        [("..", "holds the workspace"), ("../src", "cannot link"), ("../../skills", "cannot link")]
+    {
+        let world = World::with(&[("skills/.keep", "")]);
+        world.write("main.wasm", PROBE);
+        world.write("src/main.wasm", PROBE);
+        world.link("skills/helper", target);
+        assert!(world.run(&["list"]).stderr.contains(why), "{target}");
+        world.call("helper state", json!({})).failed(2, &["no skill `helper`"]);
+    }
+}

@@ -128,6 +128,15 @@ async fn a_call_that_has_sent_something_is_not_run_again() {
     }
 }
 
+#[tokio::test]
+async fn a_request_that_found_no_server_is_no_effect() {
+    // The mock speaks no TLS, so no connection is ever made.
+    let (world, web) = (World::new(), Web::start());
+    let input = json!({ "url": format!("https://{}/", web.host), "method": "POST" });
+    let outcome = probe(&world.host(&granted(&web, "")), "request", input).await;
+    assert!(outcome.error().is_some() && outcome.effects.is_empty(), "{outcome:?}");
+}
+
 #[test]
 fn undo_names_what_is_beyond_its_reach() {
     let (world, web) = (World::new(), Web::start());

@@ -198,3 +198,64 @@ fn at_a_terminal_trust_is_offered() {
         answering(&world, "probe increment", json!({ "path": "n" }), "Trust them? [y/N] ", "yes");
     assert_eq!(ran.succeeded().json(), 1);
 }
+
+#[test]
+fn a_projects_namesake_gets_none_of_the_users_own_settings() {
+    let world = World::new();
+    world.run(&["grant", "probe", "--global", "--env", "HOME", "--net", "example.com"]).succeeded();
+    std::fs::remove_file(world.path("../skills/probe.wasm")).unwrap();
+    world.write("skills/probe.wasm", rebuilt());
+    world.run(&["grant", "probe", "--own", "--net", "example.com"]).succeeded();
+    world.run(&["revoke", "probe", "--net", "example.com"]).succeeded();
+    assert_eq!(granted(&world, "probe"), json!([]));
+}
+
+#[test]
+fn going_back_to_earlier_code_needs_trust_again() {
+    let world = World::new();
+    world.run(&["grant", "probe", "--net", "example.com"]).succeeded();
+    world.install("probe.wasm", rebuilt());
+    world.run(&["trust"]).succeeded();
+    world.install("probe.wasm", PROBE);
+    assert_eq!(granted(&world, "probe"), json!([]));
+}
+
+#[test]
+fn granting_a_secret_does_not_trust_where_a_project_sends_it() {
+    let world = World::with(&[(
+        "skillcell.toml",
+        "[secrets.WEATHER]\nenv = 'HOME'\nhosts = ['a.test']\nquery = 'q'",
+    )]);
+    let ran = world.run(&["grant", "probe", "--secret", "WEATHER"]).succeeded();
+    assert!(ran.stderr.contains("HOME"), "{ran:#?}");
+    assert_eq!(granted(&world, "probe"), json!([]));
+}
+
+#[test]
+fn revoke_finds_a_host_however_it_is_spelled_and_points_at_what_is_left() {
+    let world = World::with(&[(
+        "skillcell.toml",
+        "[skills.fetch]\nnet = ['Example.COM']\n[skills.files]\nread = ['a']",
+    )]);
+    world.configure("[skills.fetch]\nread = ['b']");
+    world.run(&["trust"]).succeeded();
+    world.run(&["revoke", "fetch", "--net", "example.com"]).succeeded();
+    world.run_suggested(&world.run(&["revoke", "fetch"]), "To revoke it: ").succeeded();
+    assert_eq!(granted(&world, "fetch"), json!([]));
+
+    world.run(&["revoke", "files", "--global"]).succeeded();
+    world.write("skillcell.toml", "");
+    assert_eq!(granted(&world, "files"), json!([]));
+}
+
+#[test]
+fn a_projects_settings_cannot_be_a_link_to_something_else() {
+    for target in ["../home/config/skillcell.toml", ".env", "/dev/zero"] {
+        let world = World::with(&[(".env", "hunter2")]);
+        world.configure("# hunter2");
+        world.link("skillcell.toml", target);
+        let ran = world.run(&["grant", "probe", "--write", "**"]);
+        ran.failed(2, &["within the workspace"]);
+        assert!(!ran.stderr.contains("hunter2"));
+    }
+}

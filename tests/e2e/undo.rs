@@ -122,3 +122,18 @@ fn folders_stay_for_what_others_put_in_them_and_come_back_for_what_returns() {
         json!({ "new": "/", "new/theirs": "", "old": "/", "old/a": "a" })
     );
 }
+
+#[test]
+fn it_keeps_later_permission_bits_and_is_not_misled_by_a_hard_link() {
+    let world = World::with(&[("a", "old")]);
+    fs::hard_link(world.path("a"), world.path("other")).unwrap();
+    world.change(json!([{ "write": ["a", "new"] }]));
+    world.change(json!([{ "write": ["/data/unseen", ""] }]));
+    world.write("other", "edited");
+    fs::set_permissions(world.path("a"), fs::Permissions::from_mode(0o600)).unwrap();
+    world.run(&["undo"]).succeeded();
+    assert_eq!(
+        (world.read("a"), world.path("a").metadata().unwrap().mode() & 0o777),
+        ("old".into(), 0o600)
+    );
+}

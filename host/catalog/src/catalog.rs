@@ -18,6 +18,8 @@ pub struct Sources {
     pub folders: Vec<PathBuf>,
     /// Single skills.
     pub skills: Vec<PathBuf>,
+    /// The user's own folders, which no skill's folder may hold or be in.
+    pub private: Vec<PathBuf>,
 }
 
 /// Why a skill or a tool cannot be had.
@@ -59,6 +61,7 @@ pub struct Catalog {
 
 struct Entry {
     origin: Origin,
+    in_project: bool,
     skill: OnceCell<Result<Arc<Skill>, CatalogError>>,
 }
 
@@ -86,9 +89,9 @@ impl Catalog {
             }
         }
 
-        let new = |origin| Entry { origin, skill: OnceCell::new() };
+        let new = |origin, in_project| Entry { origin, in_project, skill: OnceCell::new() };
         let mut entries = BTreeMap::from(bundled::SKILLS.map(|(name, bytes)| {
-            (name.parse().expect("bundled names are valid"), new(Origin::Bundled(bytes)))
+            (name.parse().expect("bundled names are valid"), new(Origin::Bundled(bytes), false))
         }));
         for path in &paths {
             let Ok((name, origin)) = discover::identify(path).map_err(|error| strays.push(error))
@@ -97,11 +100,22 @@ impl Catalog {
             };
             // Either may be a link to somewhere else in the workspace.
             protect(path);
-            if let Origin::Folder { component, .. } = &origin {
+            if let Origin::Folder { folder, component } = &origin {
                 protect(component);
+                if let Err(error) =
+                    discover::check_folder(path, folder, workspace.path(), &sources.private)
+                {
+                    strays.push(error);
+                    continue;
+                }
             }
-            let entry =
-                entries.entry(SkillName::clone(&name)).or_insert_with(|| new(origin.clone()));
+            let in_project = [Some(&**path), origin.path()]
+                .into_iter()
+                .flatten()
+                .any(|at| discover::is_within(at, workspace.path()));
+            let entry = entries
+                .entry(SkillName::clone(&name))
+                .or_insert_with(|| new(origin.clone(), in_project));
             if entry.origin != origin {
                 let clash =
                     CatalogError::Clash { name, first: entry.origin.clone(), second: origin };
@@ -132,7 +146,7 @@ impl Catalog {
             let hint = did_you_mean(name, self.names().map(SkillName::as_str));
             return Err(CatalogError::UnknownSkill { name: name.into(), hint });
         };
-        entry.skill.get_or_init(|| Box::pin(self.load(name, &entry.origin))).await.clone()
+        entry.skill.get_or_init(|| Box::pin(self.load(name, entry))).await.clone()
     }
 
     /// Every skill in the order of their names, and then whatever else was meant as one.
@@ -141,7 +155,8 @@ impl Catalog {
         skills.await.into_iter().chain(self.strays.iter().cloned().map(Err)).collect()
     }
 
-    async fn load(&self, name: &SkillName, origin: &Origin) -> Result<Arc<Skill>, CatalogError> {
+    async fn load(&self, name: &SkillName, entry: &Entry) -> Result<Arc<Skill>, CatalogError> {
+        let origin = &entry.origin;
         let unusable = |why: String| {
             let skill = origin.path().map_or(name.to_string(), |path| path.display().to_string());
             CatalogError::Unusable { skill, why }
@@ -150,8 +165,7 @@ impl Catalog {
         let program = self.sandbox.load(name.as_str(), bytes).await;
         let program = Arc::new(program.map_err(|error| unusable(error.to_string()))?);
 
-        let identity =
-            Identity { name: name.clone(), origin: origin.clone(), digest: program.digest() };
+        let identity = self.identity(name, program.digest());
         let permit = self.policy.permit(&identity, &self.protected);
         let network = Network::new(name.clone(), permit.net.clone(), permit.secrets.clone());
         let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
@@ -173,11 +187,15 @@ impl Catalog {
 
     /// What the skill of this name would be allowed now if it had this code. It need not be installed.
     pub fn permit_of(&self, name: &SkillName, digest: Digest) -> Permit {
-        let origin = self
-            .entries
-            .get(name)
-            .map_or(Origin::File(PathBuf::new()), |entry| entry.origin.clone());
-        self.policy.permit(&Identity { name: name.clone(), origin, digest }, &self.protected)
+        self.policy.permit(&self.identity(name, digest), &self.protected)
+    }
+
+    fn identity(&self, name: &SkillName, digest: Digest) -> Identity {
+        let (origin, in_project) = match self.entries.get(name) {
+            Some(entry) => (entry.origin.clone(), entry.in_project),
+            None => (Origin::File(PathBuf::new()), true),
+        };
+        Identity { name: name.clone(), origin, in_project, digest }
     }
 
     /// What wildcards do not reach in this workspace.

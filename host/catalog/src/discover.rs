@@ -103,6 +103,31 @@ pub(crate) fn identify(path: &Path) -> Result<(SkillName, Origin), CatalogError>
     }
 }
 
+/// A skill reads its `real` folder with no grant, so that must be nothing more than a skill's folder.
+pub(crate) fn check_folder(
+    found_at: &Path,
+    real: &Path,
+    workspace: &Path,
+    private: &[PathBuf],
+) -> Result<(), CatalogError> {
+    let overlaps = |own: &PathBuf| {
+        own.canonicalize().is_ok_and(|own| own.starts_with(real) || real.starts_with(own))
+    };
+    let why = if workspace.starts_with(real) || private.iter().any(overlaps) {
+        "its folder holds the workspace or skillcell's own files; name its .wasm file instead"
+    } else if is_within(found_at, workspace) && found_at != real {
+        "a project cannot link to a skill's folder; pass the folder above the real one with --skills"
+    } else {
+        return Ok(());
+    };
+    Err(CatalogError::Unusable { skill: found_at.display().to_string(), why: why.into() })
+}
+
+/// Whether `path` is written as a place in `folder`, wherever its links lead.
+pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
+    path.strip_prefix(folder).is_ok_and(|rest| rest.iter().all(|name| name != ".."))
+}
+
 fn components_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(visible_entries(folder)?.into_iter().filter(|path| is_component(path)).collect())
 }

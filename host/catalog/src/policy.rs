@@ -22,6 +22,8 @@ pub struct Identity {
     pub name: SkillName,
     /// Where it comes from.
     pub origin: Origin,
+    /// Whether it came with the project, whose author then chose its name.
+    pub in_project: bool,
     /// The digest of its component.
     pub digest: Digest,
 }

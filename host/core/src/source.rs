@@ -1,10 +1,14 @@
 //! Files that users write, and errors that show the line at fault.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::de::DeserializeOwned;
+
+const MAX_BYTES: u64 = 16 << 20;
 
 /// The text of a file, with the name that messages call it by.
 #[derive(Clone, Debug)]
@@ -28,7 +32,10 @@ impl Source {
     /// Reads a UTF-8 file.
     pub fn read(path: &Path) -> Result<Self, SourceError> {
         let name = path.display().to_string();
-        match std::fs::read_to_string(path) {
+        match File::open(path).and_then(|file| io::read_to_string(file.take(MAX_BYTES + 1))) {
+            Ok(text) if text.len() as u64 > MAX_BYTES => {
+                Err(SourceError(format!("{name} is over 16 MiB")))
+            }
             Ok(text) => Ok(Self { name, text }),
             Err(error) => Err(SourceError(format!("cannot read {name}: {error}"))),
         }

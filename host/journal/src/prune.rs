@@ -10,6 +10,7 @@ use crate::{Journal, JournalError, query};
 const SPARED: &str = "SELECT id FROM saved UNION SELECT id FROM runs WHERE status IS NULL";
 /// Calls are deleted this many at a time, so that writers are never held up for long.
 const STEP: u32 = 5000;
+const MIN_AGE: Duration = Duration::from_hours(1);
 
 impl Journal {
     /// The calls and runs that are saved or unfinished.
@@ -18,19 +19,22 @@ impl Journal {
     }
 
     /// Deletes what is older than `max_age`, and then the oldest calls until `max_size` bytes are
-    /// left, but nothing that is spared.
+    /// left, but nothing that is spared or of the last hour.
     pub fn prune(&self, max_age: Duration, max_size: u64) -> Result<(), JournalError> {
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let cutoff =
-            Id::from_parts(since_1970.saturating_sub(max_age).as_millis() as u64, 0).to_bytes();
-        let delete_calls = format!(
+        let before =
+            |age| Id::from_parts(since_1970.saturating_sub(age).as_millis() as u64, 0).to_bytes();
+        let cutoff = before(max_age.max(MIN_AGE));
+        let sql = format!(
             "DELETE FROM calls WHERE id IN (
                 SELECT id FROM calls WHERE id < ? AND id NOT IN ({SPARED}) AND run NOT IN ({SPARED})
-                ORDER BY id LIMIT {STEP})"
+                ORDER BY id LIMIT ?)"
         );
-        while self.with(|db| db.execute(&delete_calls, [cutoff]))? > 0 {}
-        while self.size()? > max_size
-            && self.with(|db| db.execute(&delete_calls, [[u8::MAX; 16]]))? > 0
+        let delete = |cutoff: [u8; 16], most: u32| self.with(|db| db.execute(&sql, (cutoff, most)));
+        while delete(cutoff, STEP)? > 0 {}
+        // Calls differ a thousandfold in size, so the steps shrink with what is left to free.
+        while let excess @ 1.. = self.size()?.saturating_sub(max_size)
+            && delete(before(MIN_AGE), (excess >> 14).clamp(1, STEP.into()) as u32)? > 0
         {}
 
         let delete_runs = format!(
@@ -113,5 +117,9 @@ mod tests {
         journal.prune(30 * DAY, half).unwrap();
         assert!(journal.size().unwrap() <= half);
         assert_eq!([oldest, newest].map(|id| journal.knows(id).unwrap()), [false, true]);
+
+        let recent = keep(&journal, days_ago(0), Id::nil()).await;
+        journal.prune(Duration::ZERO, 0).unwrap();
+        assert_eq!([newest, recent].map(|id| journal.knows(id).unwrap()), [false, true]);
     }
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use serde_json::Value;
 use skillcell_core::{Context, ErrorKind, Failure, Outcome, SkillName};
-use skillcell_workspace::{Access, ChangeSet, Commit, CommitError, Mount, Quota, Workspace};
+use skillcell_workspace::{
+    Access, ChangeSet, Commit, CommitError, Mount, Quota, Reservation, Workspace,
+};
 use tracing::Instrument;
 
 use crate::guest::{Files, Guest, Setup};
-use crate::{Limits, Network, Program, fault, reply};
+use crate::{Limits, Network, Program, reply};
 
 /// A program, with all that the user lets it do.
 pub struct Cell {
@@ -43,6 +45,7 @@ impl Cell {
     async fn transact(&self, tool: &str, input: Value, cx: &Context) -> Result<Outcome, Failure> {
         let input = self.encode(input)?;
         let Program { sandbox, slots, .. } = &*self.program;
+        let _entered = sandbox.0.admission.enter(cx).await?;
         let mut admitted = sandbox.0.admission.admit(*slots, cx).await?;
         let cx = &cx.clone().within(self.limits.timeout);
         let (mut reservation, mut spent) = (None, Default::default());
@@ -52,38 +55,67 @@ impl Cell {
             drop(admitted);
             outcome.usage.include(spent);
             spent = outcome.usage;
-            if outcome.error().is_some() {
-                return Ok(outcome);
+            if outcome.error().is_none() && !changes.is_empty() {
+                outcome = Box::pin(self.land(outcome, changes, &mut reservation, cx)).await;
             }
-            outcome.changes = changes.changes();
-            if changes.is_empty() {
+            if outcome.error() != Some(ErrorKind::Conflict) {
                 return Ok(outcome);
-            } else if cx.dry_run {
-                return Ok(Box::pin(self.hold(outcome, changes)).await);
+            } else if !outcome.effects.is_empty() {
+                outcome.message += ", and running again would repeat a request";
+                return Ok(outcome);
             }
 
-            let commit = Commit { id: outcome.id, changes, reservation: reservation.take() };
-            let lost = match Box::pin(self.workspace.commit(commit, cx)).await {
-                Ok(_) => return Ok(Outcome { committed: true, ..outcome }),
-                Err(CommitError::Conflict(lost)) if outcome.effects.is_empty() => {
-                    reservation.insert(lost)
-                }
-                Err(error) => return Ok(self.refused(outcome, &error, cx)),
-            };
-            tracing::debug!(paths = %lost, "lost a conflict; running again");
+            tracing::debug!("running again: {}", outcome.message);
             let turn = async {
-                lost.wait_for_turn().await;
+                match &reservation {
+                    Some(reservation) => reservation.wait_for_turn().await,
+                    None => tokio::task::yield_now().await,
+                }
                 sandbox.0.admission.admit(*slots, cx).await.ok()
             };
             admitted = tokio::select! {
                 biased;
-                _ = cx.stopped() => {
-                    let error = CommitError::Conflict(reservation.expect("it was just set"));
-                    return Ok(self.refused(outcome, &error, cx));
-                }
+                reason = cx.stopped() => return Ok(match reason.kind {
+                    ErrorKind::Cancelled => outcome.ended_by(reason),
+                    _ => Outcome { message: outcome.message + ", and no time was left to run again", ..outcome },
+                }),
                 Some(admitted) = turn => admitted,
             };
         }
+    }
+
+    /// Commits the changes of an attempt that has worked or, in a dry run, holds them. After a
+    /// conflict, `reservation` is the call's place in line.
+    async fn land(
+        &self,
+        mut outcome: Outcome,
+        changes: ChangeSet,
+        reservation: &mut Option<Reservation>,
+        cx: &Context,
+    ) -> Outcome {
+        outcome.changes = changes.changes();
+        let (kind, why) = if cx.dry_run {
+            match self
+                .workspace
+                .hold(outcome.id, self.program.digest(), self.access.clone(), changes)
+                .await
+            {
+                Ok(Some(diff)) => return Outcome { diff, ..outcome },
+                Ok(None) => (ErrorKind::Conflict, "someone else changed what it read".into()),
+                Err(error) => (ErrorKind::Failed, format!("cannot keep the dry run: {error}")),
+            }
+        } else {
+            let commit = Commit { id: outcome.id, changes, reservation: reservation.take() };
+            let Err(error) = self.workspace.commit(commit, cx).await else {
+                return Outcome { committed: true, ..outcome };
+            };
+            let refusal = (error.kind(cx), error.to_string());
+            if let CommitError::Conflict(lost) = error {
+                *reservation = Some(lost);
+            }
+            refusal
+        };
+        outcome.ended_by(Failure::new(kind, format!("nothing was written: {why}")))
     }
 
     /// Runs the guest once, in a transaction of its own.
@@ -115,19 +147,6 @@ impl Cell {
         (Outcome { effects, denied, output, usage, reads: changes.reads(), ..outcome }, changes)
     }
 
-    async fn hold(&self, outcome: Outcome, changes: ChangeSet) -> Outcome {
-        match self
-            .workspace
-            .hold(outcome.id, self.program.digest(), self.access.clone(), changes)
-            .await
-        {
-            Ok(diff) => Outcome { diff, ..outcome },
-            Err(error) => {
-                outcome.ended_by(Failure::failed(format!("cannot keep the dry run: {error}")))
-            }
-        }
-    }
-
     fn encode(&self, input: Value) -> Result<String, Failure> {
         let json = serde_json::to_string(&input).expect("a JSON value can be written");
         if json.len() as u64 > self.limits.input {
@@ -136,23 +155,5 @@ impl Cell {
             return Err(Failure::new(ErrorKind::TooLarge, message));
         }
         Ok(json)
-    }
-
-    fn refused(&self, outcome: Outcome, error: &CommitError, cx: &Context) -> Outcome {
-        let (kind, why) = match error {
-            CommitError::Io(_) => (ErrorKind::Failed, error.to_string()),
-            _ if cx.cancel.is_cancelled() => (ErrorKind::Cancelled, "cancelled".into()),
-            CommitError::Busy => (
-                ErrorKind::Timeout,
-                format!("{} before its turn to commit", fault::late(&self.limits)),
-            ),
-            CommitError::Conflict(_) if !outcome.effects.is_empty() => {
-                (ErrorKind::Conflict, format!("{error}, and running again would repeat a request"))
-            }
-            CommitError::Conflict(_) => {
-                (ErrorKind::Conflict, format!("{error}, and no time was left to run again"))
-            }
-        };
-        outcome.ended_by(Failure::new(kind, format!("nothing was written: {why}")))
     }
 }

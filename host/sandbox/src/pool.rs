@@ -17,6 +17,9 @@ const INSTANCES_PER_SLOT: u32 = 128;
 const MAX_SLOTS_PER_CALL: u32 = 8;
 /// Interpreters keep every function of theirs in one table.
 pub(crate) const MAX_TABLE_ELEMENTS: usize = 100_000;
+/// Calls that are running, committing or waiting to run again. Each holds its writes and its result,
+/// and may hold a descriptor.
+const MAX_UNDER_WAY: usize = 2 * SLOTS as usize;
 const MAX_WAITING: usize = 10_000;
 
 /// Reusing memories, tables and stacks is most of what makes a fresh instance cheap.
@@ -57,21 +60,34 @@ pub(crate) fn slots_for(component: &Component) -> u32 {
 
 /// Admits calls in the order of their arrival, so that the allocator never runs out.
 pub(crate) struct Admission {
+    under_way: Semaphore,
     slots: Semaphore,
     waiting: AtomicUsize,
 }
 
+type Admitted<'a> = Result<SemaphorePermit<'a>, Failure>;
+
 impl Admission {
     pub(crate) fn new() -> Self {
-        Self { slots: Semaphore::new(SLOTS as usize), waiting: AtomicUsize::new(0) }
+        let (under_way, slots) = (Semaphore::new(MAX_UNDER_WAY), Semaphore::new(SLOTS as usize));
+        Self { under_way, slots, waiting: AtomicUsize::new(0) }
     }
 
-    pub(crate) async fn admit(
-        &self,
-        slots: u32,
-        cx: &Context,
-    ) -> Result<SemaphorePermit<'_>, Failure> {
-        if let Ok(permit) = self.slots.try_acquire_many(slots) {
+    /// A place for the whole of a call.
+    pub(crate) async fn enter(&self, cx: &Context) -> Admitted<'_> {
+        if cx.cancel.is_cancelled() {
+            return Err(cx.stopped().await);
+        }
+        self.take(&self.under_way, 1, cx).await
+    }
+
+    /// Room for one instance.
+    pub(crate) async fn admit(&self, slots: u32, cx: &Context) -> Admitted<'_> {
+        self.take(&self.slots, slots, cx).await
+    }
+
+    async fn take<'a>(&self, from: &'a Semaphore, count: u32, cx: &Context) -> Admitted<'a> {
+        if let Ok(permit) = from.try_acquire_many(count) {
             return Ok(permit);
         }
         let _place = Waiting(&self.waiting);
@@ -80,7 +96,7 @@ impl Admission {
             return Err(Failure::new(ErrorKind::Unavailable, message));
         }
         tokio::select! {
-            permit = self.slots.acquire_many(slots) => Ok(permit.expect("it is never closed")),
+            permit = from.acquire_many(count) => Ok(permit.expect("it is never closed")),
             reason = cx.stopped() => Err(reason),
         }
     }

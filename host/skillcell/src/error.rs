@@ -24,9 +24,11 @@ pub enum Error {
     BroadWorkspace(PathBuf),
     #[error("there is no skills folder {}", .0.display())]
     NoSkillsFolder(PathBuf),
+    #[error("{} must be a file, or a link to a .toml file within the workspace", .0.display())]
+    ForeignSettings(PathBuf),
     #[error("cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
-    #[error("{} does not give `{skill}` {setting}; `skillcell show {skill}` lists its grants", path.display())]
+    #[error("{} does not give `{skill}` {setting}; `--global` chooses between your file and the project's", path.display())]
     NotGranted { skill: SkillName, setting: String, path: PathBuf },
     #[error("the journal has no call or run {0}; `skillcell runs` lists the latest")]
     UnknownRun(Id),

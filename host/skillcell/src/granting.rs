@@ -9,7 +9,7 @@ use skillcell_core::{Capability, SkillName};
 
 use crate::config::{Config, Editor, FILE_NAME};
 use crate::permits::{Layer, Layers, OWN, setting};
-use crate::{Error, Host, Scope, Skill};
+use crate::{Error, Host, HostGrant, Scope, Skill};
 
 const KEYS: [&str; 5] = ["read", "write", "net", "env", "secrets"];
 
@@ -46,13 +46,14 @@ impl Grants {
 
 impl Host {
     /// Writes `grants` into a `skillcell.toml` and trusts them for the skill as it is now. Nothing
-    /// else in the file becomes trusted.
+    /// else becomes trusted, and nor does a secret that the project defines: the user has yet to see
+    /// what that would send where.
     pub fn grant(&self, skill: &Skill, grants: &Grants, scope: Scope) -> Result<(), Error> {
         self.change_settings(|layers| {
             edit(layers, scope, skill.name(), |editor| {
                 for (key, value) in grants.keyed() {
                     let list = editor.list(key);
-                    if !list.iter().any(|own| own.as_str() == Some(value)) {
+                    if !list.iter().any(|own| is_same(key, own, value)) {
                         list.push(value);
                     }
                 }
@@ -61,9 +62,14 @@ impl Host {
                 }
                 Ok(())
             })?;
+            let mut grants = grants.clone();
+            grants.access.retain(|(capability, name)| {
+                *capability != Capability::Secret
+                    || layers.secret(name).is_some_and(|(from, _)| from == Scope::User)
+            });
             let settings = grants.settings();
-            self.trust_where(layers, skill, |setting| {
-                settings.iter().any(|own| setting.starts_with(own))
+            self.trust_where(layers, skill, |of, setting| {
+                of == scope && settings.iter().any(|own| setting.starts_with(own))
             });
             Ok(())
         })
@@ -78,7 +84,9 @@ impl Host {
     ) -> Result<(), Error> {
         self.change_settings(|layers| {
             let layer = layers.of(scope);
-            if layer.config.skill(skill).is_none() && !layers.starting_grants(skill).sets_paths() {
+            if layer.config.skill(skill).is_none()
+                && !layers.starting_grants(skill, scope).sets_paths()
+            {
                 let (setting, path) = ("anything".into(), layer.folder.join(FILE_NAME));
                 return Err(Error::NotGranted { skill: skill.clone(), setting, path });
             }
@@ -91,14 +99,14 @@ impl Host {
                 }
                 for (key, value) in grants.iter().flat_map(|grants| grants.keyed()) {
                     let (path, list) = (editor.path.clone(), editor.list(key));
-                    if !list.iter().any(|own| own.as_str() == Some(value)) {
+                    if !list.iter().any(|own| is_same(key, own, value)) {
                         return Err(Error::NotGranted {
                             skill: skill.clone(),
                             setting: setting(key, value),
                             path,
                         });
                     }
-                    list.retain(|own| own.as_str() != Some(value));
+                    list.retain(|own| !is_same(key, own, value));
                 }
                 if grants.is_none_or(|grants| grants.own) {
                     editor.table().remove("own");
@@ -116,7 +124,7 @@ impl Host {
     /// Trusts, for the skill as it is now, the settings that its permit lists as untrusted.
     pub fn trust(&self, skill: &Skill) -> Result<(), Error> {
         self.change_settings(|layers| {
-            self.trust_where(layers, skill, |setting| {
+            self.trust_where(layers, skill, |_, setting| {
                 skill.permit().untrusted.iter().any(|own| own == setting)
             });
             Ok(())
@@ -138,9 +146,16 @@ impl Host {
         skills
     }
 
-    fn trust_where(&self, layers: &mut Layers, skill: &Skill, chosen: impl Fn(&str) -> bool) {
+    fn trust_where(
+        &self,
+        layers: &mut Layers,
+        skill: &Skill,
+        chosen: impl Fn(Scope, &str) -> bool,
+    ) {
         let claims = layers.claims(skill.identity(), self.0.catalog.protected());
-        for (scope, claim) in claims.into_iter().filter(|(_, claim)| chosen(&claim.setting)) {
+        for (scope, claim) in
+            claims.into_iter().filter(|(scope, claim)| chosen(*scope, &claim.setting))
+        {
             layers.of_mut(scope).trust.add(skill.identity(), &claim);
         }
     }
@@ -150,15 +165,27 @@ impl Host {
         &self,
         change: impl FnOnce(&mut Layers) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let Layers { user, project, .. } = &*self.0.layers;
-        let lock = File::open(&user.state).and_then(|state| state.lock().map(|()| state));
-        let _lock = lock.map_err(|cause| Error::File { path: user.state.clone(), cause })?;
-        let [user, project] =
-            [user, project].map(|layer| Layer::read(layer.folder.clone(), layer.state.clone()));
-        let mut layers = Layers { user: user?, project: project?, command: Default::default() };
+        let state = &self.0.layers.user.state;
+        let lock = File::open(state).and_then(|state| state.lock().map(|()| state));
+        let _lock = lock.map_err(|cause| Error::File { path: state.clone(), cause })?;
+        let read = |scope| {
+            let Layer { folder, state, .. } = self.0.layers.of(scope);
+            Layer::read(scope, folder.clone(), state.clone())
+        };
+        let mut layers = Layers {
+            user: read(Scope::User)?,
+            project: read(Scope::Project)?,
+            command: Default::default(),
+        };
         change(&mut layers)?;
         layers.user.trust.save().and_then(|()| layers.project.trust.save())
     }
+}
+
+/// A host can be spelled in many ways.
+fn is_same(key: &str, written: &toml_edit::Value, value: &str) -> bool {
+    let written = written.as_str().unwrap_or_default();
+    written == value || (key == "net" && written.parse::<HostGrant>().ok() == value.parse().ok())
 }
 
 /// Edits one file, and saves it only if it is still sound.
@@ -170,7 +197,7 @@ fn edit(
 ) -> Result<(), Error> {
     let mut editor = Editor::new(&layers.of(scope).config, &layers.of(scope).folder, skill.clone());
     // Setting either list replaces what a bundled skill starts with, so that is written out first.
-    let start = layers.starting_grants(skill);
+    let start = layers.starting_grants(skill, scope);
     for (key, globs) in [("read", start.read), ("write", start.write)] {
         globs.into_iter().flatten().for_each(|glob| editor.list(key).push(glob.to_string()));
     }

@@ -1,14 +1,17 @@
 //! Looking at, applying and taking back what has run.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use skillcell_core::{Context, ErrorKind, Failure, Id, Outcome, Status};
 use skillcell_journal::{Call, Provenance, Run};
-use skillcell_workspace::{Commit, CommitError, UndoError};
+use skillcell_workspace::{Commit, UndoError};
 
 use crate::{Error, Host};
+
+/// It must check each file that it takes back, and may then have to wait for the workspace.
+const UNDO_TIMEOUT: Duration = Duration::from_mins(2);
 
 impl Host {
     /// Does a flow's or an agent's `work` as the run of `cx`. The outcome gets the run's id, by
@@ -67,6 +70,7 @@ impl Host {
         let permit = self.0.catalog.permit_of(&held.skill, held.digest);
         let provenance =
             Provenance { tool: "apply".into(), digest: Some(held.digest), grants: permit.grants() };
+        let cx = &cx.clone().within(permit.limits.timeout);
         let denied = held.denied_by(&self.0.catalog.access(&held.skill, &permit));
         let applied = Outcome {
             changes: held.changes.changes(),
@@ -85,8 +89,7 @@ impl Host {
                     applied
                 }
                 Err(error) => {
-                    Failure::new(kind_of(&error, cx), format!("nothing was applied: {error}"))
-                        .into()
+                    Failure::new(error.kind(cx), format!("nothing was applied: {error}")).into()
                 }
             }
         } else {
@@ -102,6 +105,7 @@ impl Host {
     /// Takes back the changes of the call or run `id`, or else of the latest run that made any. If
     /// any of its files has been changed since, it takes back nothing.
     pub async fn undo(&self, id: Option<Id>, cx: &Context) -> Outcome {
+        let cx = &cx.clone().within(UNDO_TIMEOUT);
         let (started, own) = (Instant::now(), Outcome::success(Value::Null));
         let (target, mut outcome) = match self.0.archive.workspace.undo(id, own.id, cx).await {
             Ok((target, changes)) => (
@@ -114,7 +118,7 @@ impl Host {
                         ErrorKind::NotFound
                     }
                     UndoError::Edited(_) => ErrorKind::Conflict,
-                    UndoError::Commit(error) => kind_of(error, cx),
+                    UndoError::Commit(error) => error.kind(cx),
                     UndoError::Io(_) => ErrorKind::Failed,
                 };
                 (id, Failure::new(kind, error.to_string()).into())
@@ -157,14 +161,5 @@ impl Host {
 
     fn check_known(&self, id: Id) -> Result<(), Error> {
         if self.0.archive.journal.knows(id)? { Ok(()) } else { Err(Error::UnknownRun(id)) }
-    }
-}
-
-fn kind_of(error: &CommitError, cx: &Context) -> ErrorKind {
-    match error {
-        CommitError::Conflict(_) => ErrorKind::Conflict,
-        CommitError::Busy if cx.cancel.is_cancelled() => ErrorKind::Cancelled,
-        CommitError::Busy => ErrorKind::Timeout,
-        CommitError::Io(_) => ErrorKind::Failed,
     }
 }

@@ -18,7 +18,7 @@ use skillcell_workspace::{Protected, Workspace, WorkspaceError};
 use crate::archive::{Archive, Recorder};
 use crate::config::{self, Config};
 use crate::permits::{Layer, Layers};
-use crate::{Error, Home, Settings};
+use crate::{Error, Home, Scope, Settings};
 
 /// The skills of one workspace, ready to be called. Clones share everything.
 ///
@@ -108,9 +108,11 @@ impl Builder {
         sources.folders.extend([root.join("skills"), root.join(".agents/skills")]);
         sources.folders.extend(std::env::home_dir().map(|user| user.join(".agents/skills")));
 
+        sources.private = vec![home.config.clone(), home.state.clone(), home.cache.clone()];
+
         let state = home.state_of(&root);
-        let user = Layer::read(home.config.clone(), home.state.clone())?;
-        let project = Layer::read(root.clone(), state.clone())?;
+        let user = Layer::read(Scope::User, home.config.clone(), home.state.clone())?;
+        let project = Layer::read(Scope::Project, root.clone(), state.clone())?;
         Config::check_together(&user.config, &project.config)?;
         let workspace = Arc::new(Workspace::open(&root, &state)?);
         let journal = Journal::open(&state.join("journal.sqlite"))?;
@@ -122,7 +124,7 @@ impl Builder {
         ));
 
         let mut protected = Protected::default();
-        for own in [&home.config, &home.state, &home.cache] {
+        for own in &sources.private {
             workspace.places_of(own).iter().for_each(|at| protected.hide(at));
         }
         // Either may be a link to a file of another name.

@@ -12,7 +12,7 @@ use skillcell_core::SkillName;
 use skillcell_sandbox::Secret;
 use skillcell_workspace::{Glob, Protected};
 
-use crate::config::{Config, SecretSettings};
+use crate::config::{Config, FILE_NAME, SecretSettings};
 use crate::trust::{Claim, Tie, Trust};
 use crate::{Error, Settings};
 
@@ -34,7 +34,17 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    pub(crate) fn read(folder: PathBuf, state: PathBuf) -> Result<Self, Error> {
+    pub(crate) fn read(scope: Scope, folder: PathBuf, state: PathBuf) -> Result<Self, Error> {
+        // A stranger's link could have us print a private file in an error, or write grants into it.
+        let path = folder.join(FILE_NAME);
+        let is_sound = |real: PathBuf| {
+            real.is_file()
+                && real.starts_with(&folder)
+                && real.extension().is_some_and(|end| end == "toml")
+        };
+        if scope == Scope::Project && !path.canonicalize().map_or(true, is_sound) {
+            return Err(Error::ForeignSettings(path));
+        }
         Ok(Self { config: Config::read(&folder)?, trust: Trust::read(&state)?, folder, state })
     }
 }
@@ -62,17 +72,39 @@ impl Layers {
     }
 
     pub(crate) fn permit(&self, skill: &Identity, protected: &Protected) -> Permit {
-        let (mut untrusted, mut is_own) = (Vec::new(), false);
+        let (mut untrusted, mut owners) = (Vec::new(), Vec::new());
         let permit = self.weigh(skill, protected, |scope, mut claim| {
+            // The user's settings for a name were not written with a project's namesake in mind.
+            if claim.tie == Tie::Name && scope == Scope::User && skill.in_project {
+                claim.tie = Tie::Code;
+            }
+            let is_own = owners.contains(&Scope::User) || owners.contains(&scope);
             if claim.tie == Tie::Code && (is_own || matches!(skill.origin, Origin::Bundled(_))) {
                 claim.tie = Tie::Name;
             }
             let needs_no_trust = scope == Scope::User && claim.tie == Tie::Name;
             let holds = needs_no_trust || self.of(scope).trust.covers(skill, &claim);
-            is_own |= holds && claim.tie == Tie::Place;
+            owners.extend((holds && claim.tie == Tie::Place).then_some(scope));
             untrusted.extend((!holds).then_some(claim.setting));
             holds
         });
+        let lasting = [&self.user, &self.project].map(|layer| layer.config.skill(&skill.name));
+        for settings in lasting.into_iter().flatten() {
+            let name = &skill.name;
+            for variable in settings.env.iter().filter(|variable| self.holds_secret(variable)) {
+                tracing::warn!(
+                    "`{name}` does not see {variable}, which holds a secret; grant it under `secrets`"
+                );
+            }
+            let is_unset = |secret: &&String| {
+                self.secret(secret).is_some_and(|(_, own)| reveal(secret, own).is_none())
+            };
+            for secret in settings.secrets.iter().filter(is_unset) {
+                tracing::warn!(
+                    "`{name}` goes without the secret {secret}, whose environment variable is not set"
+                );
+            }
+        }
         Permit { untrusted, ..permit }
     }
 
@@ -86,10 +118,10 @@ impl Layers {
         claims
     }
 
-    /// What a skill may read and write until one of the files says otherwise.
-    pub(crate) fn starting_grants(&self, name: &SkillName) -> Settings {
-        let is_set = |layer: &Layer| layer.config.skill(name).is_some_and(Settings::sets_paths);
-        if is_set(&self.user) || is_set(&self.project) {
+    /// What a skill may read and write, unless the file of `scope` or the user's says otherwise.
+    pub(crate) fn starting_grants(&self, name: &SkillName, scope: Scope) -> Settings {
+        let is_set = |scope| self.of(scope).config.skill(name).is_some_and(Settings::sets_paths);
+        if is_set(Scope::User) || is_set(scope) {
             Settings::default()
         } else {
             bundled_grants(name)
@@ -111,13 +143,12 @@ impl Layers {
             holds(*scope, Claim { setting: OWN.into(), tie: Tie::Place });
         }
         // A project that only narrows what a bundled skill starts with needs no trust.
-        let is_narrowed = self.user.config.skill(&skill.name).is_some_and(Settings::sets_paths);
-        let start = if is_narrowed { Settings::default() } else { bundled_grants(&skill.name) };
+        let start = self.starting_grants(&skill.name, Scope::User);
         let had_already =
             |writing: bool| start.write.is_some() || (!writing && start.read.is_some());
 
         let mut permit = Permit::default();
-        let starting = self.starting_grants(&skill.name);
+        let starting = self.starting_grants(&skill.name, Scope::Project);
         let lasting = lasting.into_iter().map(|(scope, settings)| (Some(scope), settings));
         for (scope, settings) in
             [(None, &starting)].into_iter().chain(lasting).chain([(None, &self.command)])
@@ -168,7 +199,7 @@ impl Layers {
     }
 
     /// The user's definition of a secret comes before the project's.
-    fn secret(&self, name: &str) -> Option<(Scope, &SecretSettings)> {
+    pub(crate) fn secret(&self, name: &str) -> Option<(Scope, &SecretSettings)> {
         [Scope::User, Scope::Project]
             .into_iter()
             .find_map(|scope| Some((scope, self.of(scope).config.secrets().get(name)?)))

@@ -70,16 +70,16 @@ impl Trust {
     pub(crate) fn covers(&self, skill: &Identity, claim: &Claim) -> bool {
         let wanted = Entry::new(skill, claim);
         match claim.tie {
-            Tie::Name => self
-                .trusted
-                .iter()
-                .any(|own| (&own.skill, &own.setting) == (&wanted.skill, &wanted.setting)),
+            Tie::Name => self.trusted.iter().any(|own| own.is_about(&wanted)),
             Tie::Code | Tie::Place => self.trusted.contains(&wanted),
         }
     }
 
     pub(crate) fn add(&mut self, skill: &Identity, claim: &Claim) {
-        self.trusted.insert(Entry::new(skill, claim));
+        // Going back to earlier code is a change of code too.
+        let new = Entry::new(skill, claim);
+        self.trusted.retain(|own| !own.is_about(&new));
+        self.trusted.insert(new);
     }
 
     /// Forgets the settings of `skill` that start with `setting`.
@@ -95,6 +95,10 @@ impl Trust {
 }
 
 impl Entry {
+    fn is_about(&self, other: &Self) -> bool {
+        (&self.skill, &self.setting) == (&other.skill, &other.setting)
+    }
+
     fn new(skill: &Identity, claim: &Claim) -> Self {
         let was = match claim.tie {
             Tie::Place => skill.origin.to_string(),

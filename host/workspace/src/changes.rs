@@ -51,6 +51,13 @@ pub(crate) struct NewFile {
     pub modified: Option<SystemTime>,
 }
 
+impl NewFile {
+    /// The file whose permission bits and owner it gets, when it takes the place of `before`.
+    pub(crate) fn like(&self, before: Option<Node>) -> Option<Node> {
+        self.origin.or(before.filter(|node| node.kind == Kind::File))
+    }
+}
+
 /// Where a file's bytes are.
 #[derive(Debug)]
 pub(crate) enum Body {

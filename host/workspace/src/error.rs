@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use skillcell_core::Id;
+use skillcell_core::{Context, ErrorKind, Id};
 
 use crate::Reservation;
 
@@ -50,6 +50,9 @@ pub enum FsError {
     /// of its work.
     #[error("{0}")]
     OverQuota(String),
+    /// A person has removed a file that the call had already found. It must run again.
+    #[error("someone else removed `{0}`")]
+    Overtaken(String),
     /// A write could not be kept. This must end the call too.
     #[error("cannot keep the call's writes: {0}")]
     Staging(io::Error),
@@ -62,11 +65,23 @@ pub enum CommitError {
     #[error("someone else changed {0}")]
     Conflict(Reservation),
     /// Its caller stopped waiting before the workspace was free.
-    #[error("another process is holding the workspace")]
+    #[error("it was stopped, or ran out of time, before its turn to commit")]
     Busy,
     /// The disk refused.
     #[error("cannot write to the workspace: {0}")]
     Io(#[from] io::Error),
+}
+
+impl CommitError {
+    /// The kind of failure that it is for the call of `cx`.
+    pub fn kind(&self, cx: &Context) -> ErrorKind {
+        match self {
+            Self::Conflict(_) => ErrorKind::Conflict,
+            Self::Busy if cx.cancel.is_cancelled() => ErrorKind::Cancelled,
+            Self::Busy => ErrorKind::Timeout,
+            Self::Io(_) => ErrorKind::Failed,
+        }
+    }
 }
 
 /// Why nothing was undone.
@@ -81,8 +96,8 @@ pub enum UndoError {
     /// These files are no longer as the commits left them.
     #[error("nothing was undone, because these were changed since: {}", .0.join(", "))]
     Edited(Vec<String>),
-    /// What this path held is no longer kept.
-    #[error("nothing was undone, because the history no longer has the earlier `{0}`")]
+    /// Part of what would come back is no longer kept.
+    #[error("nothing was undone, because the history no longer has {0}")]
     Pruned(String),
     /// The commit did not land.
     #[error("nothing was undone: {0}")]

@@ -41,7 +41,9 @@ pub(crate) struct Traffic {
 pub(crate) struct Approved {
     request: reqwest::Request,
     body: WasiBody,
+    host: Host,
     port: u16,
+    effect: Option<String>,
 }
 
 impl Session {
@@ -65,7 +67,7 @@ impl Session {
         };
         let host = host.to_owned();
         if !self.network.hosts.iter().any(|grant| grant.covers(&host, port)) {
-            return Err(self.deny_host(host, port, Error::HttpRequestDenied));
+            return Err(self.deny_host(host, port));
         }
         // One opens a tunnel, and the other asks for the request back.
         if matches!(method, Method::CONNECT | Method::TRACE) {
@@ -101,10 +103,10 @@ impl Session {
             traffic.overrun.get_or_insert(Failure::new(ErrorKind::TooLarge, message));
             return Err(Error::ConnectionLimitReached);
         }
-        traffic.effects.extend(effect);
+        traffic.effects.extend(effect.clone());
         let mut request = reqwest::Request::new(method, url);
         *request.headers_mut() = headers;
-        Ok(Approved { request, body, port })
+        Ok(Approved { request, body, host, port, effect })
     }
 
     pub(crate) async fn send(
@@ -112,14 +114,22 @@ impl Session {
         approved: Approved,
         options: RequestOptions,
     ) -> Result<Response<WasiBody>> {
-        let Approved { mut request, body, port } = approved;
+        let Approved { mut request, body, host, port, effect } = approved;
         let body = self.collect(body, |error| error, Error::HttpRequestBodySize(None)).await?;
         if !body.is_empty() || !request.method().is_safe() {
             request.headers_mut().insert(header::CONTENT_LENGTH, body.len().into());
             *request.body_mut() = Some(body.into());
         }
         let is_head = request.method() == Method::HEAD;
-        let failed = |error| self.failed(error, port);
+        let failed = |error: reqwest::Error| {
+            // With no connection, nothing has left.
+            if error.is_connect() || error.is_builder() {
+                let effects = &mut self.traffic.lock().effects;
+                let own = effects.iter().position(|own| Some(own) == effect.as_ref());
+                own.map(|own| effects.remove(own));
+            }
+            self.failed(error, &host, port)
+        };
         let client =
             self.network.clients.get(&self.network.hosts, port, request.url().scheme() == "https");
         let response = client.map_err(failed)?.execute(request);
@@ -136,7 +146,9 @@ impl Session {
         if is_encoded && !self.network.secrets.is_empty() {
             return Err(Error::HttpResponseContentCoding(None));
         }
-        let body = self.scrub(self.collect(body, failed, Error::HttpResponseBodySize(None)).await?);
+        let body = self
+            .network
+            .scrub(self.collect(body, failed, Error::HttpResponseBodySize(None)).await?);
         let mut headers = self.scrub_headers(&head.headers);
         if !is_head && headers.contains_key(header::CONTENT_LENGTH) {
             headers.insert(header::CONTENT_LENGTH, body.len().into());
@@ -170,25 +182,28 @@ impl Session {
         Ok(bytes)
     }
 
-    fn scrub(&self, bytes: Vec<u8>) -> Vec<u8> {
-        self.network.secrets.iter().fold(bytes, |bytes, secret| secret.scrub(bytes))
-    }
-
     /// A header whose very name holds a secret is dropped. Names have lost their case by now.
     fn scrub_headers(&self, headers: &HeaderMap) -> HeaderMap {
         let secrets = &self.network.secrets;
         let is_clean =
             |name: &str| secrets.iter().all(|secret| !name.contains(&secret.value.to_lowercase()));
-        let scrub =
-            |value: &HeaderValue| HeaderValue::try_from(self.scrub(value.as_bytes().into())).ok();
+        let scrub = |value: &HeaderValue| {
+            HeaderValue::try_from(self.network.scrub(value.as_bytes().into())).ok()
+        };
         let clean = headers.iter().filter(|(name, _)| is_clean(name.as_str()));
         clean.filter_map(|(name, value)| Some((name.clone(), scrub(value)?))).collect()
     }
 
     /// The guest gets a code and no text, since the client's messages repeat the URL.
-    fn failed(&self, error: reqwest::Error, port: u16) -> Error {
+    fn failed(&self, error: reqwest::Error, host: &Host, port: u16) -> Error {
         if let Some(Prohibited(address)) = causes(&error).find_map(|cause| cause.downcast_ref()) {
-            return self.deny_host(host_at(*address), port, Error::DestinationIpProhibited);
+            // No command is offered: whoever owns the name chose this address, and the user must know it.
+            let address = HostGrant::only(host_at(*address), port);
+            self.deny(
+                Capability::Net,
+                format!("{address}, the private address that {host} leads to"),
+            );
+            return Error::DestinationIpProhibited;
         }
         let kind = causes(&error)
             .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
@@ -196,7 +211,12 @@ impl Session {
             .map(|cause| cause.kind());
         let code = match kind {
             _ if error.is_timeout() => Error::ConnectionTimeout,
-            _ if error.is_builder() => Error::ConfigurationError,
+            _ if error.is_builder() => {
+                Error::InternalError(Some("the system has no usable root certificates".into()))
+            }
+            _ if causes(&error).any(|cause| cause.to_string().contains("peer certificate")) => {
+                Error::TlsCertificateError
+            }
             _ if !error.is_connect() => Error::HttpResponseIncomplete,
             Some(std::io::ErrorKind::ConnectionRefused) => Error::ConnectionRefused,
             Some(std::io::ErrorKind::InvalidData | std::io::ErrorKind::Other) => {
@@ -208,7 +228,7 @@ impl Session {
         code
     }
 
-    fn deny_host(&self, host: Host, port: u16, error: Error) -> Error {
+    fn deny_host(&self, host: Host, port: u16) -> Error {
         let target = format!("{:.300}", HostGrant::only(host, port).to_string());
         let grant = Grant {
             skill: self.network.skill.clone(),
@@ -219,7 +239,7 @@ impl Session {
             target.parse::<HostGrant>().is_ok_and(|_| !target.contains('*')).then_some(grant);
         Denial { capability: Capability::Net, target, remedy }
             .add_to(&mut self.traffic.lock().denied);
-        error
+        Error::HttpRequestDenied
     }
 
     fn deny(&self, capability: Capability, target: String) -> Error {

@@ -8,8 +8,10 @@ mod exchange;
 mod hosts;
 mod secret;
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
+use regex::bytes::{NoExpand, Regex};
 use skillcell_core::SkillName;
 
 use self::client::Clients;
@@ -22,13 +24,35 @@ pub struct Network {
     skill: SkillName,
     hosts: Arc<[HostGrant]>,
     secrets: Vec<Secret>,
+    /// One for each secret, compiled for the first response.
+    spellings: OnceLock<Vec<Regex>>,
     clients: Clients,
 }
 
 impl Network {
     /// Lets `skill` reach `hosts`, and use `secrets` with those of them that each names.
     pub fn new(skill: SkillName, hosts: Vec<HostGrant>, secrets: Vec<Secret>) -> Self {
-        Self { skill, hosts: hosts.into(), secrets, clients: Clients::default() }
+        Self {
+            skill,
+            hosts: hosts.into(),
+            secrets,
+            spellings: OnceLock::new(),
+            clients: Clients::default(),
+        }
+    }
+
+    /// Replaces each secret's value by its placeholder.
+    fn scrub(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        let spellings =
+            self.spellings.get_or_init(|| self.secrets.iter().map(Secret::spellings).collect());
+        for (secret, spellings) in self.secrets.iter().zip(spellings) {
+            if let Cow::Owned(scrubbed) =
+                spellings.replace_all(&bytes, NoExpand(secret.placeholder().as_bytes()))
+            {
+                bytes = scrubbed;
+            }
+        }
+        bytes
     }
 
     /// The environment variables that stand for the secrets.

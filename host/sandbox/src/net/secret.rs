@@ -3,6 +3,7 @@
 use std::fmt;
 
 use http::{HeaderMap, HeaderName, HeaderValue};
+use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url, form_urlencoded};
 
@@ -86,29 +87,28 @@ impl Secret {
             && self.hosts.iter().any(|own| own.covers(&host, port))
     }
 
-    /// Replaces the value by the placeholder: as it is, as it is sent in a query, and as JSON spells it.
-    /// Nothing is guessed, so text that only looks like a secret is left alone.
-    pub(super) fn scrub(&self, mut bytes: Vec<u8>) -> Vec<u8> {
-        let quoted = serde_json::Value::from(&*self.value).to_string();
-        let in_json = &quoted[1..quoted.len() - 1];
-        let mut spellings =
-            vec![in_json.replace('/', "\\/"), in_json.into(), self.in_query(), self.value.clone()];
-        spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
-        spellings.dedup();
-        let placeholder = self.placeholder();
-        for spelling in spellings {
-            let (mut scrubbed, mut done) = (Vec::new(), 0);
-            for at in memchr::memmem::find_iter(&bytes, &spelling) {
-                scrubbed.extend(&bytes[done..at]);
-                scrubbed.extend(placeholder.as_bytes());
-                done = at + spelling.len();
-            }
-            if done > 0 {
-                scrubbed.extend(&bytes[done..]);
-                bytes = scrubbed;
-            }
-        }
-        bytes
+    /// Matches the value with each character as it is, or escaped as in a URL, JSON or HTML, since
+    /// servers differ in which ones they escape. Text that only looks like a secret is left alone.
+    pub(super) fn spellings(&self) -> Regex {
+        let spellings = |c: char| {
+            let text = c.to_string();
+            let json = serde_json::Value::from(&*text).to_string();
+            let in_url: String = text.bytes().map(|byte| format!("%(?:25)?{byte:02x}")).collect();
+            let units: String = text.encode_utf16().map(|unit| format!(r"\\u{unit:04x}")).collect();
+            let other = match c {
+                ' ' => "+",
+                '/' => r"\/",
+                '&' => "&amp;",
+                _ => &json[1..json.len() - 1],
+            };
+            let (code, other, plain) = (c as u32, regex::escape(other), regex::escape(&text));
+            format!("(?:(?i-u:{in_url}|{units}|&#x{code:x};|&#{code};)|{other}|{plain})")
+        };
+        let pattern: String = self.value.chars().map(spellings).collect();
+        RegexBuilder::new(&pattern)
+            .size_limit(usize::MAX)
+            .build()
+            .expect("every character is escaped")
     }
 
     fn in_query(&self) -> String {
@@ -150,10 +150,10 @@ mod tests {
 
     #[test]
     fn each_spelling_is_scrubbed_and_nothing_else() {
-        let scrubbed = secret().scrub(br#"a/b "c, a%2Fb+%22c, a/b \"c, a\/b \"c, a/b"#.to_vec());
+        let text = br#"a/b "c, a%2Fb+%22c, a/b%20%22c, a%252fb "c, a\/b \"c, a\u002Fb &#34;c, A/b "c, a/b"#;
         assert_eq!(
-            String::from_utf8(scrubbed).unwrap().replace(&secret().placeholder(), "$"),
-            "$, $, $, $, a/b"
+            *secret().spellings().replace_all(text, b"_"),
+            *br#"_, _, _, _, _, _, A/b "c, a/b"#
         );
     }
 }

@@ -41,7 +41,15 @@ impl Config {
     }
 
     fn parse(source: Source) -> Result<Self, SourceError> {
-        Ok(Self { file: source.toml()?, source })
+        let (file, tables): (File, toml::Table) = (source.toml()?, source.toml()?);
+        // Serde would take a list for a table's values in order.
+        match file.skills.keys().find(|name| !tables["skills"][name.get_ref().as_str()].is_table())
+        {
+            Some(name) => {
+                Err(source.error(name.span(), &format!("write this as a table, [skills.{name}]")))
+            }
+            None => Ok(Self { file, source }),
+        }
     }
 
     pub(crate) fn skill_names(&self) -> impl Iterator<Item = &SkillName> {

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use parking_lot::Mutex;
-use skillcell_core::Context;
+use skillcell_core::{Context, Id, StepKey};
 use tokio::sync::oneshot;
-use tokio::time::Instant;
 
 use super::apply::{self, Refusal};
 use super::intent::{Intent, Op, Record, plan};
@@ -29,8 +29,11 @@ pub(super) struct Committer {
 
 struct Job {
     commit: Commit,
-    cx: Context,
+    run: Id,
+    step: StepKey,
     ops: Vec<Op>,
+    /// Set by whoever comes first: the committer, to land it, or its caller, to give it up.
+    claimed: Arc<AtomicBool>,
     /// It was in a record that failed, and gets one to itself so that the fault can be placed.
     alone: bool,
     reply: oneshot::Sender<Verdict>,
@@ -42,9 +45,27 @@ impl Committer {
     }
 
     pub(super) async fn submit(&self, commit: Commit, cx: &Context) -> Verdict {
-        let (reply, verdict) = oneshot::channel();
-        self.enqueue(Job { commit, cx: cx.clone(), ops: Vec::new(), alone: false, reply })?;
-        verdict.await.map_err(|_| io::Error::other("the commit panicked"))?
+        let ((reply, mut verdict), claimed) =
+            (oneshot::channel(), Arc::new(AtomicBool::new(false)));
+        let (run, step) = (cx.run, cx.step.clone());
+        self.enqueue(Job {
+            commit,
+            run,
+            step,
+            ops: Vec::new(),
+            claimed: claimed.clone(),
+            alone: false,
+            reply,
+        })?;
+        let verdict = tokio::select! {
+            biased;
+            _ = cx.stopped() => match claimed.swap(true, SeqCst) {
+                true => verdict.await,
+                false => return Err(CommitError::Busy),
+            },
+            verdict = &mut verdict => verdict,
+        };
+        verdict.map_err(|_| io::Error::other("the commit panicked"))?
     }
 
     fn enqueue(&self, job: Job) -> io::Result<()> {
@@ -82,8 +103,7 @@ fn serve(shared: &Shared, jobs: &Receiver<Job>) {
 fn take_turn(shared: &Shared, jobs: &Receiver<Job>, waiting: &mut Vec<Job>) -> io::Result<()> {
     let still_wanted = || {
         waiting.extend(jobs.try_iter().filter_map(|job| job.planned(shared)));
-        let stopped = waiting.extract_if(.., |job| job.is_stopped());
-        stopped.for_each(|job| job.answer(Err(CommitError::Busy)));
+        waiting.retain(|job| !job.reply.is_closed());
         !waiting.is_empty()
     };
     let Some(lock) = Lock::take(shared, still_wanted)? else { return Ok(()) };
@@ -104,13 +124,13 @@ fn take_turn(shared: &Shared, jobs: &Receiver<Job>, waiting: &mut Vec<Job>) -> i
             Err(error) => job.answer(Err(error.into())),
             Ok(mut lost) => {
                 lost.extend(line.in_the_way(&ops, job.commit.reservation.as_ref()));
-                if lost.is_empty() {
-                    let (id, run, step) = (job.commit.id, job.cx.run, job.cx.step.clone());
+                if !lost.is_empty() {
+                    losers.push((job, lost));
+                } else if job.alone || !job.claimed.swap(true, SeqCst) {
+                    let (id, run, step) = (job.commit.id, job.run, job.step.clone());
                     let undoes = job.commit.changes.undoes.clone();
                     record.intents.push(Intent { id, run, step, undoes, ops });
                     batch.push(job);
-                } else {
-                    losers.push((job, lost));
                 }
             }
         }
@@ -145,12 +165,6 @@ impl Job {
                 None
             }
         }
-    }
-
-    fn is_stopped(&self) -> bool {
-        self.cx.cancel.is_cancelled()
-            || self.cx.deadline.is_some_and(|deadline| deadline <= Instant::now())
-            || self.reply.is_closed()
     }
 
     fn lose(mut self, paths: BTreeSet<Location>, line: &mut Line<'_>) {

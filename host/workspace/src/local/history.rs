@@ -4,6 +4,7 @@
 //! operation's tag. A record is called `<number>.void` while none of its targets is changed: until
 //! its files are staged, and after it is rolled back.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
@@ -11,6 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cap_std::fs::Dir;
+use skillcell_core::Id;
 
 use super::disk::{Place, reopen};
 use super::intent::{Op, Record};
@@ -18,6 +20,7 @@ use super::{fault, open_folder, optional};
 
 /// The version of all that this module stores.
 const FORMAT: u64 = 1;
+const CUT: &str = "cut-runs";
 
 pub(super) struct History {
     pub folder: Arc<Dir>,
@@ -120,6 +123,20 @@ impl History {
         }
         numbers.sort_unstable();
         Ok(numbers)
+    }
+
+    /// The runs whose first commits have been pruned, while later ones are still here.
+    pub(super) fn cut_runs(&self) -> io::Result<HashSet<Id>> {
+        optional(self.folder.read(CUT))?
+            .map_or(Ok(HashSet::new()), |json| Ok(serde_json::from_slice(&json)?))
+    }
+
+    pub(super) fn set_cut_runs(&self, runs: &HashSet<Id>) -> io::Result<()> {
+        let draft = format!("{CUT}-{}", std::process::id());
+        let mut file = self.folder.create(&draft)?;
+        file.write_all(&serde_json::to_vec(runs)?)?;
+        file.sync_all()?;
+        self.folder.rename(draft, &self.folder, CUT)
     }
 
     /// The file of a record.

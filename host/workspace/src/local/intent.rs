@@ -36,6 +36,8 @@ pub(super) struct Op {
     pub at: Location,
     pub before: Option<Node>,
     pub after: After,
+    /// The permission bits that a new file is given, unless it gets the usual ones.
+    pub mode: Option<u32>,
     /// The nearest folder above that exists both before and after. Files wait there on their way in
     /// and out, which puts them on the target's own filesystem.
     pub shelf: Location,
@@ -92,7 +94,10 @@ pub(super) fn plan(changes: &ChangeSet, disk: &mut Disk) -> io::Result<Vec<Op>> 
         let shelf = shelf.ok_or(io::ErrorKind::InvalidData)?;
         let tag = format!("{token}-{index}");
         let moved_to = moves.get(at).map(|&to| to.clone());
-        Ok(Op { at: at.clone(), before: changes.before(at), after, shelf, moved_to, tag })
+        let before = changes.before(at);
+        let like = if let Write::File(file) = write { file.like(before) } else { None };
+        let mode = like.map(|node| node.mode & 0o777);
+        Ok(Op { at: at.clone(), before, after, mode, shelf, moved_to, tag })
     };
     changes.writes.iter().enumerate().map(plan_one).collect()
 }

@@ -2,12 +2,14 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Shared;
 use super::disk::reopen;
 
 const POLL: Duration = Duration::from_micros(200);
+/// How long to let another waiter go first. It may have been suspended.
+const COURTESY: Duration = Duration::from_millis(50);
 
 /// The sole right to change the workspace.
 ///
@@ -30,8 +32,9 @@ impl Lock {
         // Whoever waits holds the turnstile, which keeps a busy process from taking the lock again
         // the instant that it lets go.
         let turnstile = reopen(&shared.roots.data)?;
+        let start = Instant::now();
         while wanted() {
-            if acquired(turnstile.try_lock())?
+            if (acquired(turnstile.try_lock())? || start.elapsed() > COURTESY)
                 && let Some(lock) = Self::try_take(shared)?
             {
                 return Ok(Some(lock));

@@ -139,17 +139,24 @@ impl Workspace {
     }
 
     /// Keeps the changes of the dry run `id`, by the skill with this code and access, and gives
-    /// them as a diff.
+    /// them as a diff. If what it read has changed already, it keeps nothing and gives `None`.
     pub async fn hold(
         &self,
         id: Id,
         digest: Digest,
         access: Arc<Access>,
         changes: ChangeSet,
-    ) -> io::Result<String> {
+    ) -> io::Result<Option<String>> {
         self.blocking(move |shared| {
-            held::store(shared, id, digest, &access, &changes)?;
-            diff::diff(&changes, &mut shared.disk())
+            let diff = diff::diff(&changes, &mut shared.disk());
+            if !validate::overtaken(shared, &changes.reads, &mut Vec::new())?.is_empty() {
+                return Ok(None);
+            }
+            let diff = diff?;
+            let stored = held::store(shared, id, digest, &access, &changes);
+            stored
+                .inspect_err(|_| drop(shared.held.remove_dir_all(id.to_string())))
+                .map(|()| Some(diff))
         })
         .await
     }

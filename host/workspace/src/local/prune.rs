@@ -1,12 +1,14 @@
 //! Keeps the history, and the dry runs that wait to be applied, within an age and a size.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::time::{Duration, SystemTime};
 
 use cap_std::fs::Dir;
 use skillcell_core::Id;
 
+use super::disk::Place;
+use super::intent::Record;
 use super::{Shared, open_folder, optional};
 
 /// Calls under way may still read what a recent commit displaced.
@@ -42,18 +44,35 @@ pub(super) fn prune(
     }
 
     items.sort_by_key(|(time, _)| *time);
+    let mut doomed = BTreeSet::new();
     for (time, item) in items {
         if age(time) < MIN_AGE || (age(time) < max_age && size <= max_size) {
             break;
         }
         size = size.saturating_sub(match item {
-            Item::Record(number) => remove_record(shared, number, spared)?,
             Item::Held(id) if spared.contains(&id) => 0,
             Item::Held(id) => {
                 let size = size_of_files(&shared.held.open_dir(id.to_string())?)?;
                 shared.held.remove_dir_all(id.to_string()).map(|()| size)?
             }
+            Item::Record(number) => {
+                let record = history.read_even_void(number)?.unwrap_or_default();
+                if record
+                    .intents
+                    .iter()
+                    .any(|one| spared.contains(&one.id) || spared.contains(&one.run))
+                {
+                    continue;
+                }
+                doomed.insert(number);
+                let size = |place: Place| Ok(place.stat()?.map_or(0, |node| node.size));
+                files_of(shared, number, &record)?.map(size).sum::<io::Result<u64>>()?
+            }
         });
+    }
+    if !doomed.is_empty() {
+        note_cut_runs(shared, &doomed)?;
+        doomed.into_iter().try_for_each(|number| remove_record(shared, number))?;
     }
 
     for entry in open_folder(&shared.scratch)?.entries()? {
@@ -67,26 +86,42 @@ pub(super) fn prune(
     Ok(())
 }
 
-/// Gives the bytes freed. The record goes last, so that a crash leaves no file unaccounted for.
-fn remove_record(shared: &Shared, number: u64, spared: &HashSet<Id>) -> io::Result<u64> {
-    let record = shared.history.read_even_void(number)?.unwrap_or_default();
-    if record
-        .intents
-        .iter()
-        .any(|intent| spared.contains(&intent.id) || spared.contains(&intent.run))
-    {
-        return Ok(0);
+/// Keeps `undo` from taking back what is left of a run as if that were all of it.
+fn note_cut_runs(shared: &Shared, doomed: &BTreeSet<u64>) -> io::Result<()> {
+    let (mut cut, mut left) = (shared.history.cut_runs()?, HashSet::new());
+    for number in shared.history.numbers()? {
+        let runs = shared
+            .history
+            .read(number)?
+            .unwrap_or_default()
+            .intents
+            .into_iter()
+            .map(|intent| intent.run);
+        if doomed.contains(&number) { cut.extend(runs) } else { left.extend(runs) }
     }
-    let mut freed = 0;
-    for place in
-        record.ops().map(|op| shared.history.kept(op)).chain([shared.history.place(number)?])
-    {
-        if let Some(node) = place.stat()? {
+    shared.history.set_cut_runs(&(&cut & &left))
+}
+
+fn remove_record(shared: &Shared, number: u64) -> io::Result<()> {
+    let (record, disk) =
+        (shared.history.read_even_void(number)?.unwrap_or_default(), &mut shared.disk());
+    // A displaced file that could not go into the history is still on its shelf.
+    let shelved = record.ops().filter_map(|op| op.slots(disk).ok()).map(|[_, old]| old);
+    for place in shelved.chain(files_of(shared, number, &record)?) {
+        if place.stat()?.is_some() {
             optional(place.folder.remove_file(&place.name))?;
-            freed += node.size;
         }
     }
-    Ok(freed)
+    Ok(())
+}
+
+/// The record's own file comes last, so that a crash while removing them leaves none unaccounted for.
+fn files_of<'a>(
+    shared: &'a Shared,
+    number: u64,
+    record: &'a Record,
+) -> io::Result<impl Iterator<Item = Place> + 'a> {
+    Ok(record.ops().map(|op| shared.history.kept(op)).chain([shared.history.place(number)?]))
 }
 
 fn size_of_files(folder: &Dir) -> io::Result<u64> {

@@ -43,7 +43,7 @@ impl Snapshot {
         let answer = read(&mut self.disk);
         for number in self.seen + 1..=history.head()?.begun {
             let record = history.read_even_void(number)?.unwrap_or_default();
-            record.intents.into_iter().for_each(|intent| self.later.push(intent));
+            record.intents.into_iter().for_each(|intent| self.later.push(number, intent));
             self.seen = number;
         }
         Ok(answer)

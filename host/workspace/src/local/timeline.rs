@@ -13,7 +13,8 @@ use crate::Location;
 pub(super) struct Timeline {
     /// For each path, its operations from first to last, with the position of their commit.
     pub paths: BTreeMap<Location, Vec<(usize, Op)>>,
-    commits: usize,
+    /// The number of each commit's record.
+    records: Vec<u64>,
 }
 
 /// Somewhere that a displaced file may be.
@@ -27,11 +28,11 @@ pub(super) enum Stop {
 }
 
 impl Timeline {
-    pub(super) fn push(&mut self, intent: Intent) {
+    pub(super) fn push(&mut self, record: u64, intent: Intent) {
         for op in intent.ops {
-            self.paths.entry(op.at.clone()).or_default().push((self.commits, op));
+            self.paths.entry(op.at.clone()).or_default().push((self.records.len(), op));
         }
-        self.commits += 1;
+        self.records.push(record);
     }
 
     /// The first operation on a path, whose `before` is what it held before all of them.
@@ -58,8 +59,13 @@ impl Timeline {
             };
             stops.extend(optional(op.slots(disk))?.into_iter().flatten().map(Stop::Shelved));
             stops.push(Stop::Kept(history.kept(op)));
-            let Some(to) = &op.moved_to else { return Ok(stops) };
-            (at, since) = (to, commit + 1);
+            at = match &op.moved_to {
+                // A rollback has put it back, for a later commit to displace.
+                _ if !history.is_live(self.records[*commit])? => at,
+                Some(to) => to,
+                None => return Ok(stops),
+            };
+            since = commit + 1;
         }
     }
 }

@@ -13,7 +13,7 @@ use super::intent::{After, Intent, Op};
 use super::timeline::{Stop, Timeline};
 use super::{Shared, optional};
 use crate::changes::{Body, NewFile, Reads, Write, listing_digest};
-use crate::{ChangeSet, Kind, Location, Node, UndoError};
+use crate::{ChangeSet, Kind, Location, Mount, Node, UndoError};
 
 /// The commit that takes back the call or run `target`, or else the latest run that still stands.
 /// Also gives which one that was.
@@ -21,9 +21,9 @@ pub(super) fn plan(shared: &Shared, target: Option<Id>) -> Result<(Id, ChangeSet
     shared.recover_if_abandoned()?;
     let version = Some(shared.history.head()?.decided);
     let (target, intents) = find(shared, target)?;
-    let undoes = intents.iter().map(|intent| intent.id).collect();
+    let undoes = intents.iter().map(|(_, intent)| intent.id).collect();
     let mut timeline = Timeline::default();
-    intents.into_iter().rev().for_each(|intent| timeline.push(intent));
+    intents.into_iter().rev().for_each(|(record, intent)| timeline.push(record, intent));
 
     let (changes, reads) =
         (ChangeSet { undoes, ..ChangeSet::default() }, Reads { version, ..Reads::default() });
@@ -46,8 +46,8 @@ pub(super) fn plan(shared: &Shared, target: Option<Id>) -> Result<(Id, ChangeSet
     Ok((target, ChangeSet { reads: Arc::new(plan.reads), ..plan.changes }))
 }
 
-/// The commits of `target` that still stand, newest first.
-fn find(shared: &Shared, mut target: Option<Id>) -> Result<(Id, Vec<Intent>), UndoError> {
+/// The commits of `target` that still stand, newest first, with the numbers of their records.
+fn find(shared: &Shared, mut target: Option<Id>) -> Result<(Id, Vec<(u64, Intent)>), UndoError> {
     /// An id tells when it was made, as far as the clock can be trusted.
     const CLOCK_SLACK_MS: u64 = 24 * 3600 * 1000;
     let (mut standing, mut undone, mut was_undone) = (Vec::new(), HashSet::new(), false);
@@ -57,12 +57,13 @@ fn find(shared: &Shared, mut target: Option<Id>) -> Result<(Id, Vec<Intent>), Un
             if stands {
                 undone.extend(intent.undoes.iter().copied());
             }
-            if stands && intent.undoes.is_empty() {
+            let is_visible = intent.ops.iter().any(|op| op.at.mount == Mount::Workspace);
+            if stands && is_visible && intent.undoes.is_empty() {
                 target.get_or_insert(intent.run);
             }
             match target {
                 Some(id) if id == intent.id || id == intent.run => match stands {
-                    true => standing.push(intent),
+                    true => standing.push((number, intent)),
                     false => was_undone = true,
                 },
                 Some(id) if intent.id.timestamp_ms() + CLOCK_SLACK_MS < id.timestamp_ms() => {
@@ -73,6 +74,9 @@ fn find(shared: &Shared, mut target: Option<Id>) -> Result<(Id, Vec<Intent>), Un
         }
     }
     match target {
+        Some(id) if shared.history.cut_runs()?.contains(&id) => {
+            Err(UndoError::Pruned(format!("the start of {id}")))
+        }
         Some(id) if !standing.is_empty() => Ok((id, standing)),
         Some(id) if was_undone => Err(UndoError::UndoneAlready(id)),
         target => Err(UndoError::Nothing(target)),
@@ -122,6 +126,10 @@ impl Plan<'_> {
             return Ok(());
         }
 
+        // Permission bits that a person has set on our file go on holding for the one that returns.
+        let chosen_since = now
+            .map(|now| now.mode & 0o777)
+            .filter(|now| last.mode.is_some_and(|left| left != *now));
         let write = match first.before {
             None if now.is_none() || stays => return Ok(()),
             None => Write::Remove,
@@ -131,7 +139,7 @@ impl Plan<'_> {
                 Body::Stored(from) if from == *at => return Ok(()),
                 body => Write::File(NewFile {
                     body,
-                    origin: Some(node),
+                    origin: Some(Node { mode: chosen_since.unwrap_or(node.mode), ..node }),
                     modified: Some(node.modified_time()),
                 }),
             },
@@ -151,7 +159,7 @@ impl Plan<'_> {
             Stop::Kept(place) | Stop::Shelved(place) if exists(&place) => Some(place),
             _ => None,
         });
-        kept.map(Body::Kept).ok_or_else(|| UndoError::Pruned(at.to_string()))
+        kept.map(Body::Kept).ok_or_else(|| UndoError::Pruned(format!("the earlier `{at}`")))
     }
 
     /// Makes again the folders that files return to, if someone has removed them since.

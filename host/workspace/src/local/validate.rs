@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::Shared;
-use super::intent::{Op, Record};
+use super::intent::{After, Op, Record};
 use crate::changes::{Reads, listing_digest};
 use crate::{Location, Node};
 
 /// The paths in `reads` that have changed since, by our commits or by anyone else.
 ///
 /// A folder that `ops` would make and that exists by now is no conflict: its operation is dropped.
+/// That does not go for a folder that is moved there.
 pub(super) fn overtaken(
     shared: &Shared,
     reads: &Reads,
@@ -36,7 +37,11 @@ pub(super) fn overtaken(
             continue;
         }
         match ops.binary_search_by_key(&at, |op| &op.at) {
-            Ok(index) if is_folder(&now) && seen.is_none() && ops[index].makes_folder() => {
+            Ok(index)
+                if is_folder(&now)
+                    && seen.is_none()
+                    && matches!(ops[index].after, After::Folder { like: None }) =>
+            {
                 ops.remove(index);
             }
             _ => drop(lost.insert(at.clone())),

@@ -95,7 +95,13 @@ impl State {
             Body::Memory(_) => {}
             Body::Kept(_) => unreachable!("a transaction makes no such body"),
             Body::Stored(at) => {
-                let (file, len) = store.open(at, &self.origin.expect("a stored file has one"))?;
+                let (file, len) = match store.open(at, &self.origin.expect("a stored file has one"))
+                {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                        return Err(FsError::Overtaken(at.to_string()));
+                    }
+                    opened => opened?,
+                };
                 self.len = len;
                 self.disk = Some(file);
             }

@@ -28,6 +28,7 @@ fn code(error: workspace::FsError) -> Result<ErrorCode, Failure> {
         OverQuota(what) => {
             return Err(Failure::new(ErrorKind::TooLarge, format!("the skill {what}")));
         }
+        Overtaken(_) => return Err(Failure::new(ErrorKind::Conflict, error.to_string())),
         Staging(_) => return Err(Failure::failed(error.to_string())),
     })
 }

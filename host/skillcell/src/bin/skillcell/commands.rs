@@ -47,6 +47,8 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
                 (access.grants().ok_or_else(nothing)?, session.skill(&name).await?);
             session.host()?.grant(&skill, &grants, scope(global))?;
             session.close();
+            let skill = session.skill(&name).await?;
+            consent::review_trust(session, &[skill])?;
             describe::granted(&*session.skill(&name).await?, json);
         }
         Command::Revoke { skill: name, access, global } => {
@@ -55,6 +57,21 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             // Settings can outlive their skill.
             if let Ok(skill) = session.skill(name.as_str()).await {
                 describe::granted(&skill, json);
+                let left = skill.permit().grants();
+                if access.grants().is_none()
+                    && left
+                        .as_object()
+                        .is_some_and(|all| all.values().any(|list| list[0].is_string()))
+                {
+                    let command = session.command_line(
+                        ["revoke", name.as_str()]
+                            .into_iter()
+                            .chain((!global).then_some("--global")),
+                    );
+                    terminal::status(&format!(
+                        "That comes from the other skillcell.toml. To revoke it: {command}"
+                    ));
+                }
             }
         }
         Command::Trust { skill } => {

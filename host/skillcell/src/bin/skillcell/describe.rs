@@ -53,9 +53,6 @@ pub(crate) fn granted(skill: &Skill, json: bool) {
         return terminal::json(&skill.permit().grants());
     }
     line(format!("`{}` is granted {}", skill.name(), in_words(&skill.permit().grants())));
-    for secret in &skill.permit().secrets {
-        line(format!("the secret {} goes to {}", secret.name, json!(secret.hosts)));
-    }
 }
 
 /// What `trust` has just accepted, which is what these skills had waiting.

@@ -27,7 +27,7 @@ pub(super) fn stage(disk: &mut Disk, op: &Op, file: &NewFile) -> io::Result<File
     let link = |folder, name: &Path| {
         linkat(folder, name, &*slot.folder, &slot.name, AtFlags::empty()).is_ok()
     };
-    let like = file.origin.or(op.before.filter(|node| node.kind == Kind::File));
+    let like = file.like(op.before);
     let staged = match &file.body {
         Body::Stored(from) => {
             let from = disk.place(from)?;

@@ -3,6 +3,8 @@
 
 use std::io;
 
+use cap_std::fs::MetadataExt;
+
 use super::{files, make_folder, sync_folders};
 use crate::Kind;
 use crate::local::disk::{Disk, Place};
@@ -96,9 +98,12 @@ pub(super) fn settle(shared: &Shared, number: u64, record: &Record) -> io::Resul
 }
 
 fn keep(op: &Op, old: &Place, kind: Kind, kept: &Place) -> io::Result<()> {
-    match files::rename(old, kept) {
-        Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {}
-        result => return result,
+    // With another link to it, it could still be edited while it is in the history.
+    if old.folder.symlink_metadata(&old.name)?.nlink() == 1 {
+        match files::rename(old, kept) {
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {}
+            result => return result,
+        }
     }
     let discard_copy = || optional(kept.folder.remove_file(&kept.name)).map(drop);
     discard_copy()?;
