@@ -1,6 +1,7 @@
 //! One call of a skill, from its input to its commit.
 
 use std::path::Path;
+use std::pin::pin;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
@@ -50,8 +51,8 @@ impl Cell {
         let cx = &cx.clone().within(self.limits.timeout);
         let (mut reservation, mut spent) = (None, Default::default());
         loop {
-            let attempt = self.attempt(tool, &input, cx).instrument(tracing::debug_span!("guest"));
-            let (mut outcome, changes) = attempt.await;
+            let attempt = pin!(self.attempt(tool, &input, cx));
+            let (mut outcome, changes) = attempt.instrument(tracing::debug_span!("guest")).await;
             drop(admitted);
             outcome.usage.include(spent);
             spent = outcome.usage;

@@ -38,8 +38,9 @@ fn main() {
             Exit::Usage
         },
     );
-    session.close();
-    // Dropping the runtime would wait for any name lookup that a call has abandoned.
+    session.tidy();
+    // Dropping the host would only take time and memory, and dropping the runtime would wait for
+    // any name lookup that a call has abandoned.
     std::process::exit(exit as i32);
 }
 

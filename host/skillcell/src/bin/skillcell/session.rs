@@ -47,7 +47,12 @@ impl Session {
 
     /// Closes the host. The next one reads the settings anew.
     pub(crate) fn close(&mut self) {
-        self.host.take().inspect(Host::tidy);
+        self.tidy();
+        self.host = None;
+    }
+
+    pub(crate) fn tidy(&self) {
+        self.host.iter().for_each(Host::tidy);
     }
 
     /// The skill with this name or, if it looks like one, at this path.

@@ -152,6 +152,11 @@ pub(super) fn sync_if_many(files: &mut Vec<File>) -> io::Result<()> {
 pub(super) fn sync_all(files: &mut Vec<File>) -> io::Result<()> {
     fault::step()?;
     let files = std::mem::take(files);
+    // This starts writing them all out, so that the first sync does not wait alone.
+    #[cfg(target_os = "linux")]
+    for file in &files {
+        let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    }
     let sync = |files: &[File]| files.iter().try_for_each(File::sync_all);
     if files.len() <= 4 {
         return sync(&files);
