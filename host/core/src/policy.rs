@@ -13,12 +13,16 @@ use crate::{Context, Event, Failure, Outcome, Record, Schema, SchemaError, Tool,
 /// Gives `tool` what callers expect of any tool: its input is checked against its schema, and each
 /// call is timed, traced and told to the context's observers.
 pub fn standard(tool: impl Tool + 'static) -> Arc<dyn Tool> {
-    Arc::new(Observed { tool: Validated { tool, schema: OnceLock::new() }, record: None })
+    wrap(tool, None)
 }
 
 /// As [`standard`], and each call goes into `record` before anyone hears how it ended.
 pub fn recorded(tool: impl Tool + 'static, record: Box<dyn Record>) -> Arc<dyn Tool> {
-    Arc::new(Observed { tool: Validated { tool, schema: OnceLock::new() }, record: Some(record) })
+    wrap(tool, Some(record))
+}
+
+fn wrap(tool: impl Tool + 'static, record: Option<Box<dyn Record>>) -> Arc<dyn Tool> {
+    Arc::new(Observed { tool: Validated { tool, schema: OnceLock::new() }, record })
 }
 
 struct Validated<T> {

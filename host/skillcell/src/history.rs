@@ -83,7 +83,7 @@ impl Host {
                 .commit(Commit { id: applied.id, changes: held.changes, reservation: None }, cx)
                 .await
             {
-                Ok(_) => {
+                Ok(()) => {
                     // If it stays, applying it again is a conflict, and pruning removes it.
                     let _ = workspace.release(id).await;
                     applied

@@ -19,7 +19,7 @@ use super::reservation::Line;
 use super::{Commit, Shared, validate};
 use crate::{CommitError, Location};
 
-type Verdict = Result<u64, CommitError>;
+type Verdict = Result<(), CommitError>;
 
 pub(super) struct Committer {
     shared: Arc<Shared>,
@@ -140,7 +140,7 @@ fn take_turn(shared: &Shared, jobs: &Receiver<Job>, waiting: &mut Vec<Job>) -> i
         let _span = tracing::debug_span!("commit", calls = batch.len()).entered();
         let changes: Vec<_> = batch.iter().map(|job| &job.commit.changes).collect();
         match apply::land(shared, &lock, &record, &changes) {
-            Ok(number) => batch.into_iter().for_each(|job| job.answer(Ok(number))),
+            Ok(()) => batch.into_iter().for_each(|job| job.answer(Ok(()))),
             Err(_) if batch.len() > 1 => {
                 waiting.extend(
                     batch.into_iter().filter_map(|job| Job { alone: true, ..job }.planned(shared)),

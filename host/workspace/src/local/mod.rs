@@ -130,11 +130,10 @@ impl Workspace {
     }
 
     /// Lands a change set whole and durably, unless something that it read has changed since.
-    /// Gives the commit's number in the history.
     ///
     /// The context's deadline and cancellation end the wait for a turn. A commit that has begun is
     /// finished, even if this future is dropped.
-    pub async fn commit(&self, commit: Commit, cx: &Context) -> Result<u64, CommitError> {
+    pub async fn commit(&self, commit: Commit, cx: &Context) -> Result<(), CommitError> {
         self.committer.submit(commit, cx).await
     }
 
@@ -190,7 +189,7 @@ impl Workspace {
                         _ = cx.stopped() => return Err(CommitError::Conflict(lost).into()),
                     }
                 }
-                landed => return Ok(landed.map(|_| (target, changed))?),
+                landed => return Ok(landed.map(|()| (target, changed))?),
             }
         }
     }

@@ -39,13 +39,13 @@ impl From<io::Error> for Refusal {
     }
 }
 
-/// Lands `record`, whose intents come from `changes`, and gives its number.
+/// Lands `record`, whose intents come from `changes`.
 pub(super) fn land(
     shared: &Shared,
     lock: &Lock,
     record: &Record,
     changes: &[&ChangeSet],
-) -> Result<u64, Refusal> {
+) -> Result<(), Refusal> {
     let history = &shared.history;
     let before = history.head()?;
     let number = before.settled + 1;
@@ -83,7 +83,7 @@ pub(super) fn land(
         if let Err(error) = reopen().and_then(|()| recover(shared, lock)) {
             if is_decided() && history.is_live(number)? {
                 tracing::error!(%error, "a commit has landed, but the disk may lose it in a power cut");
-                return Ok(number);
+                return Ok(());
             }
             tracing::error!(%error, "cannot roll back yet; the next use of the workspace will");
         }
@@ -92,7 +92,7 @@ pub(super) fn land(
     if let Err(error) = rollback::settle(shared, number, record) {
         tracing::warn!(%error, "cannot tidy up after a commit yet");
     }
-    Ok(number)
+    Ok(())
 }
 
 /// Brings a record that was cut short to its end.
