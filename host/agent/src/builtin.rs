@@ -54,7 +54,7 @@ fn tool(
     let spec = ToolSpec {
         name: name.into(),
         description: description.into(),
-        input_schema,
+        input_schema: input_schema.into(),
         output_schema: None,
         hints: Hints { read_only: true, destructive: false, idempotent: true },
     };

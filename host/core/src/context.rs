@@ -23,6 +23,8 @@ pub struct Context {
     pub cancel: CancellationToken,
     /// Report what would change, and change nothing.
     pub dry_run: bool,
+    /// The caller cannot open workspace files, so attached images and sounds come as bytes.
+    pub embed_media: bool,
     observers: Option<Arc<[Arc<dyn Observer>]>>,
 }
 
@@ -35,6 +37,7 @@ impl Context {
             deadline: None,
             cancel: CancellationToken::new(),
             dry_run: false,
+            embed_media: false,
             observers: None,
         }
     }

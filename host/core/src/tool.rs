@@ -6,6 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::sync::watch;
 
 use crate::{Context, Failure, Outcome, did_you_mean};
 
@@ -31,10 +32,10 @@ pub struct ToolSpec {
     #[serde(default)]
     pub description: String,
     /// The JSON Schema of the input.
-    pub input_schema: Value,
+    pub input_schema: Arc<Value>,
     /// The JSON Schema of an outcome's `data`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub output_schema: Option<Value>,
+    pub output_schema: Option<Arc<Value>>,
     /// What the tool says of its own behaviour.
     #[serde(default)]
     pub hints: Hints,
@@ -52,7 +53,7 @@ pub struct Hints {
     pub idempotent: bool,
 }
 
-/// The tools on offer to an agent or a flow.
+/// The tools on offer to an agent, a flow or an MCP client.
 #[async_trait]
 pub trait Toolbox: Send + Sync {
     /// Every tool, in an order that is the same from one process to the next.
@@ -66,6 +67,12 @@ pub trait Toolbox: Send + Sync {
             let hint = did_you_mean(name, tools.iter().map(|tool| tool.spec().name.as_str()));
             Failure::not_found(format!("there is no tool `{name}`{hint}"))
         })
+    }
+
+    /// Is marked whenever `tools` may have come to give something else. It is closed at once if
+    /// that never happens.
+    fn changes(&self) -> watch::Receiver<()> {
+        watch::channel(()).1
     }
 }
 

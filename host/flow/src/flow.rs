@@ -26,7 +26,7 @@ impl Flow {
         let spec = ToolSpec {
             name: "flow".into(),
             description: file.description.clone(),
-            input_schema: file.input_schema(),
+            input_schema: file.input_schema().into(),
             output_schema: None,
             hints: Hints::default(),
         };

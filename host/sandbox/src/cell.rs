@@ -13,6 +13,7 @@ use skillcell_workspace::{
 use tracing::Instrument;
 
 use crate::guest::{Files, Guest, Setup};
+use crate::kind::Linked;
 use crate::{Limits, Network, Program, reply};
 
 /// A program, with all that the user lets it do.
@@ -45,13 +46,13 @@ impl Cell {
 
     async fn transact(&self, tool: &str, input: Value, cx: &Context) -> Result<Outcome, Failure> {
         let input = self.encode(input)?;
-        let Program { sandbox, slots, .. } = &*self.program;
+        let (sandbox, linked) = (&self.program.sandbox, self.program.linked().await?);
         let _entered = sandbox.0.admission.enter(cx).await?;
-        let mut admitted = sandbox.0.admission.admit(*slots, cx).await?;
+        let mut admitted = sandbox.0.admission.admit(linked.slots, cx).await?;
         let cx = &cx.clone().within(self.limits.timeout);
         let (mut reservation, mut spent) = (None, Default::default());
         loop {
-            let attempt = pin!(self.attempt(tool, &input, cx));
+            let attempt = pin!(self.attempt(linked, tool, &input, cx));
             let (mut outcome, changes) = attempt.instrument(tracing::debug_span!("guest")).await;
             drop(admitted);
             outcome.usage.include(spent);
@@ -72,7 +73,7 @@ impl Cell {
                     Some(reservation) => reservation.wait_for_turn().await,
                     None => tokio::task::yield_now().await,
                 }
-                sandbox.0.admission.admit(*slots, cx).await.ok()
+                sandbox.0.admission.admit(linked.slots, cx).await.ok()
             };
             admitted = tokio::select! {
                 biased;
@@ -120,7 +121,13 @@ impl Cell {
     }
 
     /// Runs the guest once, in a transaction of its own.
-    async fn attempt(&self, tool: &str, input: &str, cx: &Context) -> (Outcome, ChangeSet) {
+    async fn attempt(
+        &self,
+        linked: &Linked,
+        tool: &str,
+        input: &str,
+        cx: &Context,
+    ) -> (Outcome, ChangeSet) {
         let quota = Quota { bytes: self.limits.write_bytes, files: self.limits.write_files };
         let transaction = self.workspace.begin(self.access.clone(), quota, self.folder.clone());
         let files = Files::new(transaction, Mount::Data(self.name.clone()), self.folder.is_some());
@@ -131,7 +138,7 @@ impl Cell {
             env: Some(self.env.clone()),
         };
 
-        let linked = &self.program.linked;
+        let linked = &linked.entry;
         let call = async |store: &mut _| {
             let skill = linked.instantiate_async(&mut *store).await?;
             skill.skillcell_skill_tools().call_call(store, tool, input).await

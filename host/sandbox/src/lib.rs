@@ -10,7 +10,9 @@ mod cell;
 mod engine;
 mod fault;
 mod guest;
+mod kind;
 mod limits;
+mod manifest;
 mod net;
 mod pool;
 mod program;
@@ -18,9 +20,11 @@ mod reply;
 
 pub use cell::Cell;
 pub use engine::{Sandbox, SandboxError};
+pub use kind::LoadError;
 pub use limits::Limits;
+pub use manifest::{Manifest, Wants};
 pub use net::{HostGrant, InvalidHost, Network, Secret, SecretSlot};
-pub use program::{LoadError, Manifest, Program, Wants};
+pub use program::Program;
 
 mod wit {
     wasmtime::component::bindgen!({

@@ -70,7 +70,8 @@ impl Scene {
                 input_schema: json!({
                     "type": "object",
                     "properties": { "n": { "type": "integer" } },
-                }),
+                })
+                .into(),
                 output_schema: None,
                 hints: Hints::default(),
             };

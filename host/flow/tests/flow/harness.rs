@@ -41,7 +41,7 @@ pub(crate) async fn bind(text: &str) -> Result<Arc<dyn Tool>, SourceError> {
         policy::standard(Puppet(ToolSpec {
             name: name.into(),
             description: String::new(),
-            input_schema: json!({}),
+            input_schema: json!({}).into(),
             output_schema: None,
             hints: Hints::default(),
         }))

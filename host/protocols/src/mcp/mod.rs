@@ -1,0 +1,4 @@
+//! The Model Context Protocol, on rmcp.
+
+pub mod client;
+pub mod server;
