@@ -4,13 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use skillcell_core::{Digest, ErrorKind, Failure, Tool, ToolSpec, did_you_mean};
+use skillcell_core::{ErrorKind, Failure, Tool, ToolSpec, acceptable_name, did_you_mean};
 
 use crate::history::ToolCall;
 use crate::{Stop, builtin};
-
-/// The longest name that every provider accepts.
-const NAME_LIMIT: usize = 64;
 
 /// Fixed for a run, since any change to the tools would void the provider's cache.
 pub(crate) struct Menu {
@@ -33,7 +30,7 @@ impl Menu {
         offered.retain(|tool| own.iter().all(|own| own.spec().name != tool.spec().name));
         offered.extend(own);
         let specs: Vec<_> = (offered.iter().map(|tool| tool.spec()))
-            .map(|spec| ToolSpec { name: acceptable(&spec.name), ..spec.clone() })
+            .map(|spec| ToolSpec { name: acceptable_name(&spec.name), ..spec.clone() })
             .collect();
         let tools = specs.iter().map(|spec| spec.name.clone()).zip(offered).collect();
         Self { specs, tools, used_ids: HashSet::new() }
@@ -59,7 +56,7 @@ impl Menu {
                 "your reply was cut short, so none of its calls ran; make fewer or smaller ones",
             )),
         };
-        call.name = acceptable(&call.name);
+        call.name = acceptable_name(&call.name);
         let mut serial = self.used_ids.len();
         while call.id.is_empty() || !self.used_ids.insert(call.id.clone()) {
             serial += 1;
@@ -71,7 +68,7 @@ impl Menu {
     }
 
     fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {
-        self.tools.get(&acceptable(name)).cloned().ok_or_else(|| {
+        self.tools.get(&acceptable_name(name)).cloned().ok_or_else(|| {
             let hint = did_you_mean(name, self.specs.iter().map(|spec| spec.name.as_str()));
             Failure::not_found(format!("there is no tool `{name:.130}`{hint}"))
         })
@@ -89,18 +86,4 @@ fn parse(arguments: &str) -> Result<Value, Failure> {
             error.to_string()
         ))
     })
-}
-
-/// `name` if providers accept it, or else a name like it that is the same in every process.
-fn acceptable(name: &str) -> String {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    if (1..=NAME_LIMIT).contains(&name.len()) && name.chars().all(allowed) {
-        return name.into();
-    }
-    let suffix = format!("_{:.8}", Digest::of(name).to_string());
-    name.chars()
-        .filter(|&c| allowed(c))
-        .take(NAME_LIMIT - suffix.len())
-        .chain(suffix.chars())
-        .collect()
 }

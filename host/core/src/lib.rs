@@ -6,6 +6,7 @@
 
 mod context;
 mod digest;
+pub mod directory;
 mod event;
 mod failure;
 mod name;
@@ -24,7 +25,9 @@ pub use context::{Context, StepKey};
 pub use digest::Digest;
 pub use event::{Event, Level, Observer, Tokens};
 pub use failure::{ErrorKind, Failure};
-pub use name::{InvalidName, SkillName, check_name, did_you_mean, split_tool_name};
+pub use name::{
+    InvalidName, SkillName, acceptable_name, check_name, did_you_mean, split_tool_name,
+};
 pub use outcome::{
     Attachment, Capability, Change, ChangeKind, Content, Denial, Grant, LogLine, Outcome, Output,
     Status, Usage,

@@ -6,6 +6,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Digest;
+
+/// The longest tool name that every provider accepts.
+const NAME_LIMIT: usize = 64;
 /// Stands between a skill's name and its tool's.
 const SEPARATOR: &str = "__";
 
@@ -76,6 +80,21 @@ pub fn check_name(name: &str) -> Result<(), InvalidName> {
 /// Splits `SKILL__TOOL` into its two names.
 pub fn split_tool_name(name: &str) -> Option<(&str, &str)> {
     name.split_once(SEPARATOR)
+}
+
+/// `name` if every model's provider accepts it, or else a name like it that is the same in every
+/// process.
+pub fn acceptable_name(name: &str) -> String {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    if (1..=NAME_LIMIT).contains(&name.len()) && name.chars().all(allowed) {
+        return name.into();
+    }
+    let suffix = format!("_{:.8}", Digest::of(name).to_string());
+    name.chars()
+        .filter(|&c| allowed(c))
+        .take(NAME_LIMIT - suffix.len())
+        .chain(suffix.chars())
+        .collect()
 }
 
 /// The end of a message about the unknown name `wrong`: "; did you mean `right`?" or, when no
