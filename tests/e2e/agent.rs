@@ -4,9 +4,12 @@
 #[allow(dead_code, reason = "the agent's own tests use the rest")]
 mod server;
 
-use serde_json::json;
+use std::sync::Arc;
 
-use self::server::{KEY, Server, call, output, reply, text};
+use serde_json::json;
+use skillcell::agent::ChatCompletions;
+
+use self::server::{KEY, Server, call, list, output, reply, text};
 use crate::harness::*;
 
 #[tokio::test(flavor = "multi_thread")]
@@ -33,6 +36,31 @@ async fn the_agent_calls_sandboxed_skills_side_by_side_and_answers() {
     assert_eq!(world.read("b.txt"), "second");
     let shown = server.requests.lock().unwrap()[1]["messages"].to_string();
     assert!(shown.contains("first") && !shown.contains("hunter2"), "{shown}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_skill_that_arrives_in_mid_run_is_announced_and_can_be_called() {
+    let world = World::new();
+    let (server, url) = Server::start([
+        reply(&[call("1", "probe__files", json!({ "ops": ["pause"] }))]),
+        reply(&[call("2", "call_tool", json!({ "name": "late__run" }))]),
+        reply(&[output("All done.")]),
+    ])
+    .await;
+    let host = world.host("");
+    let agent = host.agent(Arc::new(ChatCompletions::new("m", &url, Some(KEY)).unwrap()));
+    let cx = at_pause(move |_| {
+        world.install("late.wasm", numbered(41));
+        let runtime = tokio::runtime::Handle::current();
+        tokio::task::block_in_place(|| runtime.block_on(host.skill("late")).unwrap());
+    });
+    succeeded(agent.run("Do it", &cx).await);
+
+    let requests = server.requests.lock().unwrap();
+    let last = |at: usize| list(&requests[at]["messages"]).last().unwrap()["content"].to_string();
+    assert!(last(1).contains("New tools: `late__run`."), "{}", last(1));
+    assert!(last(2).contains("41"), "{}", last(2));
+    assert_eq!(requests[0]["tools"], requests[2]["tools"]);
 }
 
 #[test]

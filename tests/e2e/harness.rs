@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Once};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use serde_json::{Value, json};
@@ -35,7 +36,17 @@ impl World {
         let world = Self { _outside: outside, workspace: root.join("workspace") };
         world.install("probe.wasm", PROBE);
         static COMPILED: Once = Once::new();
-        COMPILED.call_once(|| assert_eq!(world.run(&["list"]).code, 0));
+        COMPILED.call_once(|| {
+            // An earlier build's notes would hide a change in how manifests are made.
+            let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten();
+            for file in entries(world.path("../home/cache/code")).flat_map(|of| entries(of.path()))
+            {
+                if file.path().extension().is_some_and(|end| end != "cwasm") {
+                    let _ = fs::remove_file(file.path());
+                }
+            }
+            assert_eq!(world.run(&["list"]).code, 0);
+        });
         world
     }
 
@@ -289,4 +300,22 @@ pub(crate) fn read_until(mut stream: impl Read, text: &str) {
         );
         seen.extend(byte);
     }
+}
+
+/// The smallest skill, whose tool `run` answers with `version`. No two versions share a digest.
+pub(crate) fn numbered(version: usize) -> Vec<u8> {
+    let wat = include_str!("../guests/handmade.wat")
+        .replace(r#"256) "0")"#, &format!(r#"256) "{version:8}")"#))
+        .replace(r#""\00\01\00\00\01\00\00\00""#, r#""\00\01\00\00\08\00\00\00""#);
+    wat::parse_str(wat).unwrap()
+}
+
+/// Waits for something that another thread or process is to bring about.
+pub(crate) async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let wait = async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    };
+    assert!(tokio::time::timeout(Duration::from_mins(2), wait).await.is_ok(), "never: {what}");
 }

@@ -73,20 +73,6 @@ fn no_skill_takes_a_bundled_name_or_an_unusable_one() {
 }
 
 #[test]
-fn code_is_compiled_once_for_its_contents_and_again_if_the_cache_is_damaged() {
-    let world = World::new();
-    std::fs::remove_file(world.path("../home/cache")).unwrap();
-    world.install("copy.wasm", PROBE);
-    let compiles = |skill| world.run(&["show", skill]).succeeded().stderr.contains("compiling");
-    assert_eq!([compiles("probe"), compiles("probe"), compiles("copy")], [true, false, false]);
-
-    let cached =
-        tree(&world.path("../home/cache")).into_keys().find(|path| path.ends_with(".cwasm"));
-    world.write(&format!("../home/cache/{}", cached.unwrap()), "damaged");
-    assert_eq!([compiles("probe"), compiles("probe")], [true, false]);
-}
-
-#[test]
 fn it_runs_where_the_pool_cannot_be_reserved() {
     let world = World::new();
     let limited = ["/bin/sh", "-c", "ulimit -v 2000000; exec \"$@\"", "sh"];
@@ -103,11 +89,15 @@ fn links_do_not_take_skills_or_settings_out_of_protection() {
         ("shelf", "skills"),
         ("../../build/kit.wasm", "shelf/kit/kit.wasm"),
         ("conf/own.toml", "skillcell.toml"),
+        ("../build/unbuilt.wasm", "shelf/unbuilt.wasm"),
+        ("../later", "shelf/later"),
     ] {
         world.link(link, target);
     }
     world.call("files delete", json!({ "path": "skills" })).failed(1, &["(denied)"]);
-    for path in ["shelf/new.wasm", "build/kit.wasm", "conf/own.toml"] {
+    for path in
+        ["shelf/new.wasm", "build/kit.wasm", "conf/own.toml", "build/unbuilt.wasm", "later/a.wasm"]
+    {
         world.call("files write", json!({ "path": path, "content": "" })).failed(1, &["(denied)"]);
     }
 }
@@ -122,6 +112,6 @@ fn a_project_cannot_make_another_folder_a_skills_own() {
         world.write("src/main.wasm", PROBE);
         world.link("skills/helper", target);
         assert!(world.run(&["list"]).stderr.contains(why), "{target}");
-        world.call("helper state", json!({})).failed(2, &["no skill `helper`"]);
+        world.call("helper state", json!({})).failed(2, &[why]);
     }
 }

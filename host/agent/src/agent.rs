@@ -9,6 +9,7 @@ use crate::brief::brief;
 use crate::builtin::OUTPUT;
 use crate::history::{Block, Message, ToolResult, text_of};
 use crate::menu::{Menu, Order};
+use crate::news::News;
 use crate::{Model, Reply, Request, Stop};
 
 /// Short, since small models follow short prompts best and have little room.
@@ -46,9 +47,11 @@ impl Agent {
     #[tracing::instrument(name = "agent", skip_all, fields(run = %cx.run))]
     pub async fn run(&self, task: &str, cx: &Context) -> Outcome {
         let started = std::time::Instant::now();
+        let (news, tools) = News::start(self.toolbox.clone()).await;
         let mut run = Run {
             model: &*self.model,
-            menu: Menu::new(self.toolbox.tools().await),
+            menu: Menu::new(tools),
+            news,
             history: vec![Message::User(task.into())],
             last_text: None,
             parts: Parts::default(),
@@ -69,6 +72,7 @@ impl Agent {
 struct Run<'a> {
     model: &'a dyn Model,
     menu: Menu,
+    news: News,
     history: Vec<Message>,
     last_text: Option<String>,
     /// Held here so that a run which is stopped can still wait for its calls.
@@ -112,6 +116,7 @@ impl Run<'_> {
         let results = (orders.into_iter().zip(&outcomes))
             .map(|(order, outcome)| ToolResult { call: order.id, text: brief(outcome) });
         self.history.push(Message::Results(results.collect()));
+        self.history.extend(self.news.next().await.map(Message::User));
         Ok(None)
     }
 

@@ -11,7 +11,7 @@ pub type Opaque = Map<String, Value>;
 /// One entry of a conversation.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
-    /// What the user said.
+    /// What the user said, or a notice from the loop.
     User(String),
     /// What the model replied.
     Assistant(Vec<Block>),

@@ -10,6 +10,7 @@ mod builtin;
 pub mod history;
 mod menu;
 mod model;
+mod news;
 mod provider;
 
 pub use agent::Agent;

@@ -1,7 +1,7 @@
 //! The skills that come with skillcell. `scripts/build-guests` builds them from `plugins/`.
 
 /// Each one's name and component.
-pub(crate) const SKILLS: [(&str, &[u8]); 4] = [
+pub(crate) static SKILLS: [(&str, &[u8]); 4] = [
     ("fetch", include_bytes!("../bundled/fetch.wasm")),
     ("files", include_bytes!("../bundled/files.wasm")),
     ("search", include_bytes!("../bundled/search.wasm")),

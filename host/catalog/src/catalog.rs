@@ -1,133 +1,117 @@
-//! Every skill on offer, by name.
+//! Every skill on offer, by name. Starting and hot loading are one path: a scan, and then a load of
+//! whatever is new.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillcell_core::{Digest, ErrorKind, Failure, SkillName, did_you_mean};
-use skillcell_sandbox::{Cell, Network, Sandbox};
-use skillcell_workspace::{Access, Protected, Workspace};
-use tokio::sync::OnceCell;
+use parking_lot::{Mutex, RwLock};
+use skillcell_core::{Digest, SkillName, did_you_mean};
+use skillcell_sandbox::Sandbox;
+use skillcell_workspace::{Protected, Workspace};
+use tokio::sync::watch;
 
-use crate::{Identity, Origin, Permit, Policy, Skill, bundled, discover};
-
-/// Where to look for skills, beside the bundled ones.
-#[derive(Clone, Debug, Default)]
-pub struct Sources {
-    /// Folders of skills. One that does not exist is empty.
-    pub folders: Vec<PathBuf>,
-    /// Single skills.
-    pub skills: Vec<PathBuf>,
-    /// The user's own folders, which no skill's folder may hold or be in.
-    pub private: Vec<PathBuf>,
-}
-
-/// Why a skill or a tool cannot be had.
-#[derive(Clone, Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages describe the fields")]
-pub enum CatalogError {
-    #[error("there is no skill `{name}`{hint}")]
-    UnknownSkill { name: String, hint: String },
-    #[error("`{skill}` has no tool `{name}`{hint}")]
-    UnknownTool { skill: SkillName, name: String, hint: String },
-    #[error("two skills are called `{name}`: {first} and {second}; rename or remove one")]
-    Clash { name: SkillName, first: Origin, second: Origin },
-    #[error("cannot use {skill}: {why}")]
-    Unusable { skill: String, why: String },
-}
-
-impl From<CatalogError> for Failure {
-    fn from(error: CatalogError) -> Self {
-        let kind = match error {
-            CatalogError::UnknownSkill { .. } | CatalogError::UnknownTool { .. } => {
-                ErrorKind::NotFound
-            }
-            CatalogError::Clash { .. } | CatalogError::Unusable { .. } => ErrorKind::Unavailable,
-        };
-        Self::new(kind, error.to_string())
-    }
-}
+use crate::entry::{Entry, Version};
+use crate::scan::Scan;
+use crate::{CatalogError, Identity, Origin, Permit, Policy, Skill, Sources, bundled, discover};
 
 /// The skills of one workspace.
 pub struct Catalog {
     sandbox: Sandbox,
     workspace: Arc<Workspace>,
-    protected: Arc<Protected>,
+    sources: Sources,
     policy: Arc<dyn Policy>,
-    entries: BTreeMap<SkillName, Entry>,
-    /// What was meant as a skill, and did not get as far as a name.
-    strays: Vec<CatalogError>,
+    shelf: RwLock<Shelf>,
+    /// Held for the whole of a scan, so that an earlier one never lands after a later one.
+    scanning: Mutex<()>,
+    changes: watch::Sender<()>,
 }
 
-struct Entry {
-    origin: Origin,
-    in_project: bool,
-    skill: OnceCell<Result<Arc<Skill>, CatalogError>>,
+#[derive(Default)]
+struct Shelf {
+    entries: BTreeMap<SkillName, Entry>,
+    strays: Vec<CatalogError>,
+    protected: Arc<Protected>,
 }
 
 impl Catalog {
-    /// Finds the skills in `sources`, and adds them to `protected` so that no wildcard can rewrite one.
-    #[tracing::instrument(level = "debug", skip_all)]
+    /// Finds the skills in `sources`.
     pub fn open(
         sandbox: Sandbox,
         workspace: Arc<Workspace>,
-        sources: &Sources,
-        mut protected: Protected,
+        sources: Sources,
         policy: Arc<dyn Policy>,
     ) -> Self {
-        let mut protect =
-            |path: &_| workspace.places_of(path).iter().for_each(|at| protected.keep_unwritten(at));
-        let (mut paths, mut strays) = (sources.skills.clone(), Vec::new());
-        for folder in &sources.folders {
-            protect(folder.as_path());
-            match discover::candidates(folder) {
-                Ok(found) => paths.extend(found),
-                Err(error) => {
-                    let (skill, why) = (folder.display().to_string(), error.to_string());
-                    strays.push(CatalogError::Unusable { skill, why });
-                }
-            }
-        }
+        let (shelf, scanning, changes) = Default::default();
+        let catalog = Self { sandbox, workspace, sources, policy, shelf, scanning, changes };
+        catalog.rescan();
+        catalog
+    }
 
-        let new = |origin, in_project| Entry { origin, in_project, skill: OnceCell::new() };
-        let mut entries = BTreeMap::from(bundled::SKILLS.map(|(name, bytes)| {
-            (name.parse().expect("bundled names are valid"), new(Origin::Bundled(bytes), false))
-        }));
-        for path in &paths {
-            let Ok((name, origin)) = discover::identify(path).map_err(|error| strays.push(error))
-            else {
-                continue;
-            };
-            // Either may be a link to somewhere else in the workspace.
-            protect(path);
-            if let Origin::Folder { folder, component } = &origin {
-                protect(component);
-                if let Err(error) =
-                    discover::check_folder(path, folder, workspace.path(), &sources.private)
-                {
-                    strays.push(error);
-                    continue;
-                }
-            }
-            let in_project = [Some(&**path), origin.path()]
-                .into_iter()
-                .flatten()
-                .any(|at| discover::is_within(at, workspace.path()));
-            let entry = entries
-                .entry(SkillName::clone(&name))
-                .or_insert_with(|| new(origin.clone(), in_project));
-            if entry.origin != origin {
-                let clash =
-                    CatalogError::Clash { name, first: entry.origin.clone(), second: origin };
-                entry.skill = OnceCell::from(Err(clash));
+    /// Takes note of files that were added, changed or removed. A skill that is in use goes on
+    /// serving until [`Self::preload`] has loaded its new version.
+    pub fn rescan(&self) {
+        let _scanning = self.scanning.lock();
+        let Scan { skills, strays, protected } =
+            Scan::of(&self.sources, &self.workspace, self.policy.protected());
+
+        let mut shelf = self.shelf.write();
+        let earlier = std::mem::take(&mut shelf.entries);
+        let mut changed = skills.len() != earlier.len() || strays != shelf.strays;
+        for (name, entry) in &earlier {
+            if skills.get(name).map(Result::as_ref) != Some(entry.found()) {
+                entry.supersede();
+                changed = true;
             }
         }
-        Self { sandbox, workspace, protected: protected.into(), policy, entries, strays }
+        shelf.strays = strays;
+        for (name, found) in skills {
+            shelf.entries.insert(name.clone(), Entry::after(earlier.get(&name), found));
+        }
+        if protected != *shelf.protected {
+            shelf.protected = protected.into();
+            shelf.entries.values_mut().for_each(Entry::renew);
+        }
+        drop(shelf);
+        if changed {
+            self.changes.send_replace(());
+        }
+    }
+
+    /// Asks the policy again what each skill may do, from its next call on.
+    pub fn renew(&self) {
+        self.shelf.write().entries.values_mut().for_each(Entry::renew);
+        self.changes.send_replace(());
+    }
+
+    /// Starts loading, on the current runtime, the new versions of skills that are in use or, with
+    /// `all`, every skill.
+    pub fn preload(self: &Arc<Self>, all: bool) {
+        for (name, entry) in &self.shelf.read().entries {
+            let Ok(newest) = &entry.newest else { continue };
+            if (all || newest.is_update) && newest.version.needs_preloading() {
+                let (catalog, name, version) = (self.clone(), name.clone(), newest.version.clone());
+                tokio::spawn(async move { catalog.load(&name, &version).await });
+            }
+        }
+    }
+
+    /// Is marked when a skill has come, gone, loaded or had its settings renewed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    /// The files and folders in which a change can matter.
+    pub fn places(&self) -> Vec<PathBuf> {
+        let shelf = self.shelf.read();
+        let origins = shelf.entries.values().filter_map(|entry| entry.found().ok()?.origin.path());
+        let sources = self.sources.folders.iter().chain(&self.sources.skills);
+        sources.map(PathBuf::as_path).chain(origins).flat_map(std::path::absolute).collect()
     }
 
     /// The name that the skill at `path` goes by, or why it is none.
-    pub fn name_of(path: &std::path::Path) -> Result<SkillName, CatalogError> {
-        discover::identify(path).map(|(name, _)| name)
+    pub fn name_of(path: &Path) -> Result<SkillName, CatalogError> {
+        discover::origin_of(path).and_then(|_| discover::name_of(path))
     }
 
     /// The names of the skills that every catalog has.
@@ -136,76 +120,86 @@ impl Catalog {
     }
 
     /// The names of all skills, whether or not they load.
-    pub fn names(&self) -> impl Iterator<Item = &SkillName> + Clone {
-        self.entries.keys()
+    pub fn names(&self) -> Vec<SkillName> {
+        self.shelf.read().entries.keys().cloned().collect()
     }
 
-    /// One skill. No other is read.
+    /// One skill. No other is read, and it waits only if no version of it has loaded yet.
     pub async fn skill(&self, name: &str) -> Result<Arc<Skill>, CatalogError> {
-        let Some((name, entry)) = self.entries.get_key_value(name) else {
-            let hint = did_you_mean(name, self.names().map(SkillName::as_str));
-            return Err(CatalogError::UnknownSkill { name: name.into(), hint });
-        };
-        entry.skill.get_or_init(|| Box::pin(self.load(name, entry))).await.clone()
+        loop {
+            let (name, version) = {
+                let shelf = self.shelf.read();
+                let Some((name, entry)) = shelf.entries.get_key_value(name) else {
+                    let hint = did_you_mean(name, shelf.entries.keys().map(SkillName::as_str));
+                    return Err(CatalogError::UnknownSkill { name: name.into(), hint });
+                };
+                if let Some(skill) = self.serving(name, entry, &shelf) {
+                    return Ok(skill);
+                } else if let Some(problem) = entry.problem() {
+                    return Err(problem);
+                }
+                (name.clone(), entry.newest.clone()?.version)
+            };
+            Box::pin(self.load(&name, &version)).await;
+        }
     }
 
-    /// Every skill in the order of their names, and then whatever else was meant as one.
-    pub async fn skills(&self) -> Vec<Result<Arc<Skill>, CatalogError>> {
-        let skills = futures::future::join_all(self.names().map(|name| self.skill(name.as_str())));
-        skills.await.into_iter().chain(self.strays.iter().cloned().map(Err)).collect()
+    /// Loads every skill that has no version to serve yet.
+    pub async fn load_all(&self) {
+        let names = self.names();
+        futures::future::join_all(names.iter().map(|name| self.skill(name.as_str()))).await;
     }
 
-    async fn load(&self, name: &SkillName, entry: &Entry) -> Result<Arc<Skill>, CatalogError> {
-        let origin = &entry.origin;
-        let unusable = |why: String| {
-            let skill = origin.path().map_or(name.to_string(), |path| path.display().to_string());
-            CatalogError::Unusable { skill, why }
-        };
-        let bytes = origin.read().map_err(|error| unusable(error.to_string()))?;
-        let program = self.sandbox.load(name.as_str(), bytes).await;
-        let program = Arc::new(program.map_err(|error| unusable(error.to_string()))?);
+    /// The skills that can be called now, in the order of their names.
+    pub fn loaded(&self) -> Vec<Arc<Skill>> {
+        let shelf = self.shelf.read();
+        shelf.entries.iter().filter_map(|(name, entry)| self.serving(name, entry, &shelf)).collect()
+    }
 
-        let identity = self.identity(name, program.digest());
-        let permit = self.policy.permit(&identity, &self.protected);
-        let network = Network::new(name.clone(), permit.net.clone(), permit.secrets.clone());
-        let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
-        let cell = Cell {
-            name: name.clone(),
-            program,
-            workspace: self.workspace.clone(),
-            access: self.access(name, &permit).into(),
-            folder: match origin {
-                Origin::Folder { folder, .. } => Some(folder.as_path().into()),
-                Origin::Bundled(_) | Origin::File(_) => None,
-            },
-            env: permit.env.iter().filter_map(value).chain(network.placeholders()).collect(),
-            network: network.into(),
-            limits: permit.limits,
-        };
-        Ok(Arc::new(Skill::new(cell, identity, permit, &*self.policy)))
+    /// What is known to be wrong with skills, and with whatever else was meant as one.
+    pub fn problems(&self) -> Vec<CatalogError> {
+        let shelf = self.shelf.read();
+        shelf.entries.values().filter_map(Entry::problem).chain(shelf.strays.clone()).collect()
     }
 
     /// What the skill of this name would be allowed now if it had this code. It need not be installed.
     pub fn permit_of(&self, name: &SkillName, digest: Digest) -> Permit {
-        self.policy.permit(&self.identity(name, digest), &self.protected)
-    }
-
-    fn identity(&self, name: &SkillName, digest: Digest) -> Identity {
-        let (origin, in_project) = match self.entries.get(name) {
-            Some(entry) => (entry.origin.clone(), entry.in_project),
-            None => (Origin::File(PathBuf::new()), true),
+        let shelf = self.shelf.read();
+        let (origin, in_project) = match shelf.entries.get(name).map(Entry::found) {
+            Some(Ok(found)) => (found.origin.clone(), found.in_project),
+            _ => (Origin::File(PathBuf::new()), true),
         };
-        Identity { name: name.clone(), origin, in_project, digest }
+        let identity = Identity { name: name.clone(), origin, in_project, digest };
+        self.policy.permit(&identity, &shelf.protected)
     }
 
     /// What wildcards do not reach in this workspace.
-    pub fn protected(&self) -> &Protected {
-        &self.protected
+    pub fn protected(&self) -> Arc<Protected> {
+        self.shelf.read().protected.clone()
     }
 
-    /// What a permit reaches in this workspace.
-    pub fn access(&self, name: &SkillName, permit: &Permit) -> Access {
-        let (read, write) = (permit.read.clone(), permit.write.clone());
-        Access { skill: name.clone(), read, write, protected: self.protected.clone() }
+    async fn load(&self, name: &SkillName, version: &Version) {
+        version.load(name, &self.sandbox).await;
+        self.changes.send_replace(());
+    }
+
+    fn serving(&self, name: &SkillName, entry: &Entry, shelf: &Shelf) -> Option<Arc<Skill>> {
+        let (offer, program) = entry.serving()?;
+        let skill = offer.skill.get_or_init(|| {
+            let found = &offer.version.found;
+            let (origin, in_project) = (found.origin.clone(), found.in_project);
+            let identity =
+                Identity { name: name.clone(), origin, in_project, digest: program.digest() };
+            let (workspace, protected) = (self.workspace.clone(), shelf.protected.clone());
+            let skill = Skill::new(identity, program.clone(), workspace, protected, &*self.policy);
+            if offer.is_update && !skill.permit().untrusted.is_empty() {
+                let ignored = skill.permit().untrusted.join(", ");
+                tracing::warn!(
+                    "`{name}` or its settings changed. Ignored until `skillcell trust {name}`: {ignored}"
+                );
+            }
+            skill.into()
+        });
+        Some(skill.clone())
     }
 }

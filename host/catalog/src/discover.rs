@@ -1,20 +1,15 @@
 //! Which files and folders are skills, and what each is called.
 
-use std::borrow::Cow;
-use std::fmt;
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
 
 use skillcell_core::SkillName;
+use skillcell_sandbox::Binary;
 
 use crate::{CatalogError, bundled};
 
-/// Far above the largest interpreter, and it keeps a stray huge file out of memory.
-const MAX_COMPONENT_BYTES: u64 = 256 << 20;
-
 /// Where a skill comes from, by the real path of its file or folder.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 pub enum Origin {
     /// It is part of skillcell.
     Bundled(&'static [u8]),
@@ -38,18 +33,30 @@ impl Origin {
         }
     }
 
-    pub(crate) fn read(&self) -> io::Result<Cow<'static, [u8]>> {
-        let file = match self {
-            Self::Bundled(bytes) => return Ok(Cow::Borrowed(bytes)),
-            Self::File(component) | Self::Folder { component, .. } => File::open(component)?,
-        };
-        let size = file.metadata()?.len();
-        if size > MAX_COMPONENT_BYTES {
-            return Err(io::Error::other(format!("it is over {} MiB", MAX_COMPONENT_BYTES >> 20)));
+    pub(crate) fn component(&self) -> Option<&Path> {
+        match self {
+            Self::Bundled(_) => None,
+            Self::File(component) | Self::Folder { component, .. } => Some(component),
         }
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(MAX_COMPONENT_BYTES).read_to_end(&mut bytes)?;
-        Ok(bytes.into())
+    }
+
+    pub(crate) fn binary(&self) -> Binary {
+        match self {
+            Self::Bundled(bytes) => Binary::Embedded(bytes),
+            Self::File(component) | Self::Folder { component, .. } => {
+                Binary::File(component.clone())
+            }
+        }
+    }
+}
+
+/// Every scan compares origins, and must not read the bundled skills to do so.
+impl PartialEq for Origin {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bundled(own), Self::Bundled(other)) => std::ptr::eq(*own, *other),
+            _ => (self.path(), self.component()) == (other.path(), other.component()),
+        }
     }
 }
 
@@ -65,42 +72,44 @@ impl fmt::Debug for Origin {
     }
 }
 
-/// The entries of a skills folder that are meant as skills. A folder that is missing has none.
-pub(crate) fn candidates(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let is_skill = |path: &PathBuf| match path.is_dir() {
-        true => components_in(path).is_ok_and(|found| !found.is_empty()),
-        false => is_component(path),
-    };
-    match visible_entries(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        entries => Ok(entries?.into_iter().filter(is_skill).collect()),
-    }
+/// Whether this entry of a skills folder is meant as a skill.
+pub(crate) fn is_skill(path: &Path) -> bool {
+    is_component(path) || components_in(path).is_ok_and(|found| !found.is_empty())
 }
 
-/// The skill at `path`, which is named after it.
-pub(crate) fn identify(path: &Path) -> Result<(SkillName, Origin), CatalogError> {
-    let unusable = |why: String| CatalogError::Unusable { skill: path.display().to_string(), why };
-    let real = path.canonicalize().map_err(|error| unusable(error.to_string()))?;
-    let (name, origin) = if real.is_dir() {
-        let found = components_in(&real).map_err(|error| unusable(error.to_string()))?;
-        let [component] = <[_; 1]>::try_from(found).map_err(|found| {
-            unusable(format!("a skill's folder needs one .wasm file, and it has {}", found.len()))
-        })?;
-        let name = path.file_name().or(real.file_name()).map(ToOwned::to_owned);
-        (name, Origin::Folder { folder: real, component })
-    } else if real.is_file() {
-        (path.file_stem().map(ToOwned::to_owned), Origin::File(real))
-    } else {
-        return Err(unusable("it is neither a file nor a folder".into()));
+/// The name of the skill at `path`, which is that of its file or folder.
+pub(crate) fn name_of(path: &Path) -> Result<SkillName, CatalogError> {
+    let name = match path.file_name() {
+        Some(_) if !path.is_dir() => path.file_stem().map(ToOwned::to_owned),
+        Some(name) => Some(name.into()),
+        None => path.canonicalize().ok().and_then(|real| Some(real.file_name()?.into())),
     };
-    let name = name.unwrap_or_default();
-    match name.to_string_lossy().parse::<SkillName>() {
+    let why = match name.unwrap_or_default().to_string_lossy().parse::<SkillName>() {
         Ok(name) if bundled::is_reserved(name.as_str()) => {
-            Err(unusable(format!("the name `{name}` is kept for a bundled skill; rename it")))
+            format!("the name `{name}` is kept for a bundled skill; rename it")
         }
-        Ok(name) => Ok((name, origin)),
-        Err(error) => Err(unusable(error.to_string())),
-    }
+        Ok(name) => return Ok(name),
+        Err(error) => error.to_string(),
+    };
+    Err(CatalogError::unusable(path, why))
+}
+
+pub(crate) fn origin_of(path: &Path) -> Result<Origin, CatalogError> {
+    let real = path.canonicalize().map_err(|error| CatalogError::unusable(path, error))?;
+    let why = if real.is_file() {
+        return Ok(Origin::File(real));
+    } else if real.is_dir() {
+        match components_in(&real).map(<[_; 1]>::try_from) {
+            Ok(Ok([component])) => return Ok(Origin::Folder { folder: real, component }),
+            Ok(Err(all)) => {
+                format!("a skill's folder needs one .wasm file, and it has {}", all.len())
+            }
+            Err(error) => error.to_string(),
+        }
+    } else {
+        "it is neither a file nor a folder".into()
+    };
+    Err(CatalogError::unusable(path, why))
 }
 
 /// A skill reads its `real` folder with no grant, so that must be nothing more than a skill's folder.
@@ -120,7 +129,7 @@ pub(crate) fn check_folder(
     } else {
         return Ok(());
     };
-    Err(CatalogError::Unusable { skill: found_at.display().to_string(), why: why.into() })
+    Err(CatalogError::unusable(found_at, why))
 }
 
 /// Whether `path` is written as a place in `folder`, wherever its links lead.
@@ -132,12 +141,14 @@ fn components_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(visible_entries(folder)?.into_iter().filter(|path| is_component(path)).collect())
 }
 
+/// A link that leads nowhere counts, as when its target is being rebuilt.
 fn is_component(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm")) && path.is_file()
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm"))
+        && path.metadata().map_or(true, |found| found.is_file())
 }
 
 /// Editors and copying tools leave hidden files beside the real ones.
-fn visible_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn visible_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

@@ -1,15 +1,20 @@
-//! Finds skills, and loads each when it is first wanted.
+//! Finds skills, loads each when it is first wanted, and swaps in new versions.
 //!
 //! Start with [`Catalog`]. It knows every skill by name without reading any, and asks its
-//! [`Policy`] what a skill may do at the moment that it loads it.
+//! [`Policy`] what each may do.
 
 mod bundled;
 mod catalog;
 mod discover;
+mod entry;
+mod error;
 mod policy;
+mod scan;
 mod skill;
 
-pub use catalog::{Catalog, CatalogError, Sources};
+pub use catalog::Catalog;
 pub use discover::Origin;
+pub use error::CatalogError;
 pub use policy::{Identity, Permit, Policy};
+pub use scan::Sources;
 pub use skill::Skill;

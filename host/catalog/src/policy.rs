@@ -1,13 +1,18 @@
 //! What the catalog asks of whoever speaks for the user.
 
+use std::sync::Arc;
+
 use skillcell_core::{Digest, Record, SkillName};
 use skillcell_sandbox::{HostGrant, Limits, Secret};
-use skillcell_workspace::{Glob, Protected};
+use skillcell_workspace::{Access, Glob, Protected};
 
 use crate::Origin;
 
 /// Decides what each skill may do, and where its calls are recorded.
 pub trait Policy: Send + Sync {
+    /// What wildcards must not reach, apart from the skills themselves.
+    fn protected(&self) -> Protected;
+
     /// The access and limits of a skill, in a workspace where wildcards miss what is `protected`.
     fn permit(&self, skill: &Identity, protected: &Protected) -> Permit;
 
@@ -48,6 +53,12 @@ pub struct Permit {
 }
 
 impl Permit {
+    /// What it lets `skill` reach, in a workspace where wildcards miss what is `protected`.
+    pub fn access(&self, skill: &SkillName, protected: Arc<Protected>) -> Access {
+        let (read, write) = (self.read.clone(), self.write.clone());
+        Access { skill: skill.clone(), read, write, protected }
+    }
+
     /// The grants, as `skillcell.toml` spells them. A secret appears by its name alone.
     pub fn grants(&self) -> serde_json::Value {
         let Self { read, write, net, env, .. } = self;

@@ -6,11 +6,13 @@ use serde_json::Value;
 use skillcell_core::{
     Context, Outcome, SkillName, Tool, ToolSpec, async_trait, did_you_mean, policy,
 };
-use skillcell_sandbox::{Cell, Manifest};
+use skillcell_sandbox::{Cell, Manifest, Network, Program};
+use skillcell_workspace::{Protected, Workspace};
 
-use crate::{CatalogError, Identity, Permit, Policy};
+use crate::{CatalogError, Identity, Origin, Permit, Policy};
 
-/// A skill that is ready to be called.
+/// One version of a skill, with the grants that it had when it was asked for. Later changes to
+/// either do not reach it.
 pub struct Skill {
     cell: Arc<Cell>,
     identity: Identity,
@@ -20,8 +22,29 @@ pub struct Skill {
 }
 
 impl Skill {
-    pub(crate) fn new(cell: Cell, identity: Identity, permit: Permit, user: &dyn Policy) -> Self {
-        let cell = Arc::new(cell);
+    pub(crate) fn new(
+        identity: Identity,
+        program: Arc<Program>,
+        workspace: Arc<Workspace>,
+        protected: Arc<Protected>,
+        user: &dyn Policy,
+    ) -> Self {
+        let (name, permit) = (&identity.name, user.permit(&identity, &protected));
+        let network = Network::new(name.clone(), permit.net.clone(), permit.secrets.clone());
+        let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
+        let cell = Arc::new(Cell {
+            name: name.clone(),
+            program,
+            workspace,
+            access: permit.access(name, protected).into(),
+            folder: match &identity.origin {
+                Origin::Folder { folder, .. } => Some(folder.as_path().into()),
+                Origin::Bundled(_) | Origin::File(_) => None,
+            },
+            env: permit.env.iter().filter_map(value).chain(network.placeholders()).collect(),
+            network: network.into(),
+            limits: permit.limits,
+        });
         let tool = |own: &ToolSpec| {
             let spec = ToolSpec { name: cell.name.qualify(&own.name), ..own.clone() };
             let record = user.record(&identity, &spec.name, &permit);

@@ -15,6 +15,7 @@ mod parts;
 pub mod policy;
 mod schema;
 mod source;
+mod stamp;
 mod tool;
 
 pub use async_trait::async_trait;
@@ -35,4 +36,5 @@ pub use outcome::{
 pub use parts::Parts;
 pub use schema::{Schema, SchemaError};
 pub use source::{Source, SourceError};
+pub use stamp::Stamp;
 pub use tool::{Hints, ReadSet, Record, Tool, ToolSpec, Toolbox};

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use wasmtime::component::Linker;
-use wasmtime::{Config, Engine, InstanceAllocationStrategy};
+use wasmtime::{Config, Engine};
 
-use crate::cache::CodeCache;
+use crate::cache::Cache;
+use crate::compiler::{CompileLimits, Compiler};
 use crate::guest::{self, Guest};
 use crate::pool::{self, Admission};
 
@@ -16,7 +18,8 @@ pub struct Sandbox(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub linker: Linker<Guest>,
-    pub cache: CodeCache,
+    pub cache: Cache,
+    pub compiler: Compiler,
     pub admission: Admission,
 }
 
@@ -30,29 +33,52 @@ impl Sandbox {
     ///
     /// That code is run natively without being checked again, so nobody but the user may be able to
     /// write there. The folder is created that way.
-    pub fn new(cache: PathBuf) -> Result<Self, SandboxError> {
-        let engine = engine().map_err(SandboxError)?;
+    pub fn new(cache: PathBuf, limits: CompileLimits) -> Result<Self, SandboxError> {
+        let (engine, layout) = engine().map_err(SandboxError)?;
         let linker = guest::linker(&engine).map_err(SandboxError)?;
-        let cache = CodeCache::new(engine, cache);
-        Ok(Self(Arc::new(Shared { linker, cache, admission: Admission::new() })))
+        let compiler = Compiler::new(engine.clone(), layout, limits);
+        let cache = Cache::new(engine, cache);
+        Ok(Self(Arc::new(Shared { linker, cache, compiler, admission: Admission::new() })))
     }
 }
 
-fn engine() -> wasmtime::Result<Engine> {
-    let mut config = Config::new();
-    // Fuel also carries the deadline, through its yields. Epochs as well would slow every loop.
-    config.consume_fuel(true);
-    // No supported toolchain needs these, and they are where the engine's recent flaws were.
-    config.concurrency_support(false).gc_support(false).wasm_gc(false).wasm_exceptions(false);
-    config.wasm_threads(false).wasm_memory64(false);
-    // Nothing shows a guest's stack, so nothing need be loaded to describe it.
-    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(false);
+/// How a guest's memory lies in the host's, which its compiled code depends on.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum Layout {
+    /// In address space so wide that no access needs checking.
+    Reserved,
+    /// In no more than it uses, with each access checked.
+    Compact,
+}
 
+impl Layout {
+    pub(crate) fn config(self) -> Config {
+        let mut config = Config::new();
+        // Fuel also carries the deadline, through its yields. Epochs as well would slow every loop.
+        config.consume_fuel(true);
+        // No supported toolchain needs these, and they are where the engine's recent flaws were.
+        config.concurrency_support(false).gc_support(false).wasm_gc(false).wasm_exceptions(false);
+        config.wasm_threads(false).wasm_memory64(false);
+        // Nothing shows a guest's stack, so nothing need be loaded to describe it.
+        config
+            .wasm_backtrace_max_frames(None)
+            .generate_address_map(false)
+            .native_unwind_info(false);
+        if let Self::Compact = self {
+            config.memory_reservation(0).memory_guard_size(64 << 10);
+            config.memory_reservation_for_growth(16 << 20);
+        }
+        config
+    }
+}
+
+fn engine() -> wasmtime::Result<(Engine, Layout)> {
     // The pool reserves some hundred gigabytes of address space, which not every machine allows.
-    Engine::new(config.clone().allocation_strategy(pool::allocator())).or_else(|error| {
-        tracing::debug!("running without a pool: {error:#}");
-        config.allocation_strategy(InstanceAllocationStrategy::OnDemand);
-        config.memory_reservation(0).memory_guard_size(64 << 10);
-        Engine::new(config.memory_reservation_for_growth(16 << 20))
-    })
+    match Engine::new(Layout::Reserved.config().allocation_strategy(pool::allocator())) {
+        Ok(engine) => Ok((engine, Layout::Reserved)),
+        Err(error) => {
+            tracing::debug!("running without a pool: {error:#}");
+            Ok((Engine::new(&Layout::Compact.config())?, Layout::Compact))
+        }
+    }
 }

@@ -5,8 +5,10 @@
 //! instance. Start reading at `cell.rs`. All that a guest can ask of the host is under `guest/`,
 //! and the rules for its requests are under `net/`.
 
+mod binary;
 mod cache;
 mod cell;
+mod compiler;
 mod engine;
 mod fault;
 mod guest;
@@ -18,7 +20,9 @@ mod pool;
 mod program;
 mod reply;
 
+pub use binary::Binary;
 pub use cell::Cell;
+pub use compiler::{CompileLimits, isolate_compiler};
 pub use engine::{Sandbox, SandboxError};
 pub use kind::LoadError;
 pub use limits::Limits;

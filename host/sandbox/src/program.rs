@@ -1,53 +1,52 @@
-//! From a component's bytes to something that can be called.
+//! From a skill's bytes to something that can be called, doing nothing that was done before.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use skillcell_core::{Digest, Failure};
+use skillcell_core::{Digest, ErrorKind, Failure, SkillName};
+use tokio::sync::OnceCell;
 use wasmtime::component::Component;
 
-use crate::kind::{self, Linked};
-use crate::{LoadError, Manifest, Sandbox};
+use crate::cache::Note;
+use crate::compiler::{Overrun, Refusal, Turn};
+use crate::kind::Linked;
+use crate::{Binary, LoadError, Manifest, Sandbox};
 
-/// A compiled and linked skill.
+/// One version of a skill's code, compiled and known to link.
 pub struct Program {
     pub(crate) sandbox: Sandbox,
-    linked: Linked,
+    name: SkillName,
+    binary: Binary,
     digest: Digest,
     manifest: Manifest,
+    /// Mapped at the first call, since most skills on offer are never called.
+    linked: OnceCell<Linked>,
+}
+
+impl Note for Manifest {
+    const EXTENSION: &str = "manifest";
 }
 
 impl Sandbox {
-    /// Loads a skill, compiling it unless the cache has its code. `name` is for the log.
-    #[tracing::instrument(level = "debug", skip(self, bytes))]
-    pub async fn load(&self, name: &str, bytes: Cow<'static, [u8]>) -> Result<Program, LoadError> {
-        kind::to_component(&bytes)?;
-        let digest = Digest::of(&bytes);
-        let component = match self.0.cache.get(digest) {
-            Some(component) => component,
-            None => {
-                tracing::info!("compiling `{name}` for its first use");
-                self.compile(digest, bytes.clone()).await.map_err(LoadError::Invalid)?
-            }
+    /// Loads a skill. One that was seen before is not compiled, run or even read. `name` is for
+    /// the log. Dropping the future abandons the work.
+    #[tracing::instrument(level = "debug", skip_all, fields(name = name.as_str()))]
+    pub async fn load(&self, name: &SkillName, binary: Binary) -> Result<Program, LoadError> {
+        let cache = &self.0.cache;
+        let digest = binary.digest(cache, self.0.compiler.limits.size).await?;
+        let (sandbox, name, linked) = (self.clone(), name.clone(), OnceCell::new());
+        let mut program =
+            Program { sandbox, name, binary, digest, manifest: Manifest::default(), linked };
+        program.manifest = match cache.note(digest).filter(|_| cache.has_code(digest)) {
+            Some(manifest) => manifest,
+            None => Box::pin(program.examine()).await?,
         };
-        let linked = Linked::new(self, &component)?;
-        let manifest = linked.manifest(self, &bytes).await?;
-        Ok(Program { sandbox: self.clone(), linked, digest, manifest })
-    }
-
-    async fn compile(
-        &self,
-        digest: Digest,
-        bytes: Cow<'static, [u8]>,
-    ) -> wasmtime::Result<Component> {
-        let (sandbox, span) = (self.clone(), tracing::debug_span!("compile", %digest));
-        let compile =
-            move || span.in_scope(|| sandbox.0.cache.compile(digest, &kind::to_component(&bytes)?));
-        tokio::task::spawn_blocking(compile).await?
+        Ok(program)
     }
 }
 
 impl Program {
-    /// The digest of the component's bytes.
+    /// The digest of its bytes.
     pub fn digest(&self) -> Digest {
         self.digest
     }
@@ -58,6 +57,65 @@ impl Program {
     }
 
     pub(crate) async fn linked(&self) -> Result<&Linked, Failure> {
-        Ok(&self.linked)
+        let link = async {
+            let component = match self.sandbox.0.cache.code(self.digest) {
+                Some(component) => component,
+                None => self.compile(&self.fetch().await?).await?,
+            };
+            Linked::new(&self.sandbox, &component)
+        };
+        let unavailable = |why| {
+            Failure::new(ErrorKind::Unavailable, format!("cannot use `{}`: {why}", self.name))
+        };
+        self.linked.get_or_try_init(|| Box::pin(link)).await.map_err(unavailable)
     }
+
+    /// Compiles and links it, and finds out what it offers.
+    async fn examine(&self) -> Result<Manifest, LoadError> {
+        let (cache, fetched) = (&self.sandbox.0.cache, self.fetch().await?);
+        let linked = Linked::new(&self.sandbox, &self.compile(&fetched).await?)?;
+        let manifest = linked.manifest(&self.sandbox, &fetched.file).await?;
+        cache.keep_note(self.digest, &manifest);
+        if !cache.has_code(self.digest) {
+            let _ = self.linked.set(linked);
+        }
+        Ok(manifest)
+    }
+
+    async fn fetch(&self) -> Result<Fetched, LoadError> {
+        let (cache, compiler) = (&self.sandbox.0.cache, &self.sandbox.0.compiler);
+        let overrun = cache.note::<Overrun>(self.digest).filter(|_| !cache.has_code(self.digest));
+        if let Some(overrun) = overrun.filter(|overrun| overrun.limits == compiler.limits) {
+            return Err(overrun.into());
+        }
+        let turn = compiler.turn().await;
+        Ok(Fetched {
+            file: self.binary.read(self.digest, compiler.limits.size).await?.into(),
+            turn,
+        })
+    }
+
+    async fn compile(&self, Fetched { file, turn }: &Fetched) -> Result<Component, LoadError> {
+        let (sandbox, digest) = (self.sandbox.clone(), self.digest);
+        if let Some(component) = sandbox.0.cache.code(digest) {
+            return Ok(component);
+        }
+        tracing::info!("compiling `{}` for its first use", self.name);
+        let code =
+            sandbox.0.compiler.compile(file, turn).await.map_err(|refusal| match refusal {
+                Refusal::Overrun(overrun) => {
+                    sandbox.0.cache.keep_note(digest, &overrun);
+                    overrun.into()
+                }
+                Refusal::Other(error) => error,
+            })?;
+        let kept = tokio::task::spawn_blocking(move || sandbox.0.cache.keep_code(digest, &code));
+        kept.await.map_err(std::io::Error::from)?.map_err(LoadError::Invalid)
+    }
+}
+
+/// A file in memory. Its turn bounds how many there are.
+struct Fetched {
+    file: Arc<Cow<'static, [u8]>>,
+    turn: Turn,
 }

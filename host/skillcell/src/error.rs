@@ -32,6 +32,8 @@ pub enum Error {
     NotGranted { skill: SkillName, setting: String, path: PathBuf },
     #[error("the journal has no call or run {0}; `skillcell runs` lists the latest")]
     UnknownRun(Id),
+    #[error("cannot start following the skills' files: {0}")]
+    Follow(std::io::Error),
     #[error(transparent)]
     Journal(#[from] JournalError),
     #[error(transparent)]

@@ -1,14 +1,15 @@
 //! `grant`, `revoke` and `trust`: the only ways in which what a skill may do is changed for good.
 //!
 //! They are methods of the host and not tools, so no model, flow or skill can reach them. Each takes
-//! effect in hosts that are opened after it.
+//! effect in its own host at once, and in others as soon as they notice.
 
 use std::fs::File;
 
 use skillcell_core::{Capability, SkillName};
 
 use crate::config::{Config, Editor, FILE_NAME};
-use crate::permits::{Layer, Layers, OWN, setting};
+use crate::layers::Layers;
+use crate::permits::{OWN, setting};
 use crate::{Error, Host, HostGrant, Scope, Skill};
 
 const KEYS: [&str; 5] = ["read", "write", "net", "env", "secrets"];
@@ -133,7 +134,7 @@ impl Host {
 
     /// The skills that have settings which the user has not trusted.
     pub async fn untrusted(&self) -> Vec<std::sync::Arc<Skill>> {
-        let (layers, mut skills) = (&self.0.layers, Vec::new());
+        let (layers, mut skills) = (self.0.user.layers(), Vec::new());
         let names = layers.user.config.skill_names().chain(layers.project.config.skill_names());
         for name in std::collections::BTreeSet::from_iter(names) {
             skills.extend(
@@ -152,7 +153,7 @@ impl Host {
         skill: &Skill,
         chosen: impl Fn(Scope, &str) -> bool,
     ) {
-        let claims = layers.claims(skill.identity(), self.0.catalog.protected());
+        let claims = layers.claims(skill.identity(), &self.0.catalog.protected());
         for (scope, claim) in
             claims.into_iter().filter(|(scope, claim)| chosen(*scope, &claim.setting))
         {
@@ -165,20 +166,14 @@ impl Host {
         &self,
         change: impl FnOnce(&mut Layers) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let state = &self.0.layers.user.state;
+        let earlier = self.0.user.layers();
+        let state = &earlier.user.state;
         let lock = File::open(state).and_then(|state| state.lock().map(|()| state));
         let _lock = lock.map_err(|cause| Error::File { path: state.clone(), cause })?;
-        let read = |scope| {
-            let Layer { folder, state, .. } = self.0.layers.of(scope);
-            Layer::read(scope, folder.clone(), state.clone())
-        };
-        let mut layers = Layers {
-            user: read(Scope::User)?,
-            project: read(Scope::Project)?,
-            command: Default::default(),
-        };
+        let mut layers = Layers { command: Default::default(), ..earlier.reread()? };
         change(&mut layers)?;
-        layers.user.trust.save().and_then(|()| layers.project.trust.save())
+        layers.user.trust.save().and_then(|()| layers.project.trust.save())?;
+        self.0.user.reread().map(|()| self.0.catalog.renew())
     }
 }
 

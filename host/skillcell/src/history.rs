@@ -71,7 +71,7 @@ impl Host {
         let provenance =
             Provenance { tool: "apply".into(), digest: Some(held.digest), grants: permit.grants() };
         let cx = &cx.clone().within(permit.limits.timeout);
-        let denied = held.denied_by(&self.0.catalog.access(&held.skill, &permit));
+        let denied = held.denied_by(&permit.access(&held.skill, self.0.catalog.protected()));
         let applied = Outcome {
             changes: held.changes.changes(),
             committed: true,

@@ -5,50 +5,33 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillcell_agent::{Agent, Model};
-use skillcell_catalog::{Catalog, CatalogError, Identity, Permit, Policy, Skill, Sources};
-use skillcell_core::{
-    Context, Failure, Outcome, Record, SkillName, Source, Tool, Toolbox, async_trait,
-    split_tool_name,
-};
+use skillcell_catalog::{Catalog, CatalogError, Skill, Sources};
+use skillcell_core::{Context, Failure, Outcome, SkillName, Source, Tool};
 use skillcell_flow::Flow;
-use skillcell_journal::{Journal, Provenance};
+use skillcell_journal::Journal;
 use skillcell_sandbox::Sandbox;
-use skillcell_workspace::{Protected, Workspace, WorkspaceError};
+use skillcell_workspace::{Workspace, WorkspaceError};
 
-use crate::archive::{Archive, Recorder};
-use crate::config::{self, Config};
-use crate::permits::{Layer, Layers};
-use crate::{Error, Home, Scope, Settings};
+use crate::archive::Archive;
+use crate::follow::Follower;
+use crate::layers::Layers;
+use crate::user::User;
+use crate::{Error, Home, Settings};
 
 /// The skills of one workspace, ready to be called. Clones share everything.
 ///
-/// Calls need a Tokio runtime with timers, and with I/O for HTTP. A guest computes on the task that awaits it, and
+/// It follows its skills' files and the user's settings: a change applies to calls that start after it.
+///
+/// Calls need a Tokio runtime with timers and I/O. A guest computes on the task that awaits it, and
 /// yields often; spawn calls to use more than one core.
 #[derive(Clone)]
 pub struct Host(pub(crate) Arc<Parts>);
 
 pub(crate) struct Parts {
-    pub catalog: Catalog,
-    pub layers: Arc<Layers>,
+    pub follower: Option<Follower>,
+    pub catalog: Arc<Catalog>,
+    pub user: Arc<User>,
     pub archive: Arc<Archive>,
-}
-
-/// Answers the catalog's questions.
-struct User {
-    layers: Arc<Layers>,
-    archive: Arc<Archive>,
-}
-
-impl Policy for User {
-    fn permit(&self, skill: &Identity, protected: &Protected) -> Permit {
-        self.layers.permit(skill, protected)
-    }
-
-    fn record(&self, skill: &Identity, tool: &str, permit: &Permit) -> Box<dyn Record> {
-        let provenance =
-            Provenance { tool: tool.into(), digest: Some(skill.digest), grants: permit.grants() };
-        Box::new(Recorder { archive: self.archive.clone(), provenance: provenance.into() })
-    }
 }
 
 /// How to open a [`Host`].
@@ -59,6 +42,7 @@ pub struct Builder {
     home: Option<Home>,
     sources: Sources,
     settings: Settings,
+    is_fixed: bool,
 }
 
 impl Builder {
@@ -96,11 +80,18 @@ impl Builder {
         self
     }
 
+    /// Whether a thread follows changes to skills and settings, which it does by default. A program
+    /// that makes one call and exits can do without.
+    pub fn hot_loading(mut self, on: bool) -> Self {
+        self.is_fixed = !on;
+        self
+    }
+
     /// Opens the host. No skill is read until it is wanted.
     #[tracing::instrument(level = "debug", skip_all)]
     pub fn open(self) -> Result<Host, Error> {
         let root = self.root()?;
-        let Self { home, mut sources, settings, .. } = self;
+        let Self { home, mut sources, settings, is_fixed, .. } = self;
         let home = home.map_or_else(Home::from_env, Ok)?;
         if let Some(missing) = sources.folders.iter().find(|folder| !folder.is_dir()) {
             return Err(Error::NoSkillsFolder(missing.clone()));
@@ -111,36 +102,21 @@ impl Builder {
         sources.private = vec![home.config.clone(), home.state.clone(), home.cache.clone()];
 
         let state = home.state_of(&root);
-        let user = Layer::read(Scope::User, home.config.clone(), home.state.clone())?;
-        let project = Layer::read(Scope::Project, root.clone(), state.clone())?;
-        Config::check_together(&user.config, &project.config)?;
+        let layers = Layers::read([&home.config, &home.state], [&root, &state], settings)?;
         let workspace = Arc::new(Workspace::open(&root, &state)?);
         let journal = Journal::open(&state.join("journal.sqlite"))?;
-        let archive = Arc::new(Archive::new(
-            journal,
-            workspace.clone(),
-            user.config.retention(),
-            state.join("pruned"),
-        ));
+        let own = &layers.user.config;
+        let archive =
+            Archive::new(journal, workspace.clone(), own.retention(), state.join("pruned"));
+        let archive = Arc::new(archive);
+        let sandbox = Sandbox::new(home.cache.join("code"), own.compile_limits())?;
 
-        let mut protected = Protected::default();
-        for own in &sources.private {
-            workspace.places_of(own).iter().for_each(|at| protected.hide(at));
-        }
-        // Either may be a link to a file of another name.
-        for folder in [&root, &home.config] {
-            let places = workspace.places_of(&folder.join(config::FILE_NAME));
-            places.iter().for_each(|at| protected.keep_unwritten(at));
-        }
-
-        let sandbox = Sandbox::new(home.cache.join("code"))?;
-        let layers = Arc::new(Layers { user, project, command: settings });
-        let user = Arc::new(User { layers: layers.clone(), archive: archive.clone() });
-        let catalog = Catalog::open(sandbox, workspace, &sources, protected, user);
-        // The user's own file also serves other workspaces, with other skills.
-        layers.user.config.check_spelling(&catalog, Catalog::bundled_names())?;
-        layers.project.config.check_spelling(&catalog, catalog.names().map(SkillName::as_str))?;
-        Ok(Host(Arc::new(Parts { catalog, layers, archive })))
+        let user = Arc::new(User::new(layers, archive.clone(), sources.private.clone()));
+        let catalog = Arc::new(Catalog::open(sandbox, workspace, sources, user.clone()));
+        user.layers().check_spelling(&catalog)?;
+        let follower = (!is_fixed).then(|| Follower::start(catalog.clone(), user.clone()));
+        let follower = follower.transpose().map_err(Error::Follow)?;
+        Ok(Host(Arc::new(Parts { follower, catalog, user, archive })))
     }
 
     fn root(&self) -> Result<PathBuf, Error> {
@@ -164,19 +140,33 @@ impl Host {
         Builder::default()
     }
 
-    /// One skill, which is loaded at its first use.
+    /// One skill as it is now. It is loaded at its first use.
     pub async fn skill(&self, name: &str) -> Result<Arc<Skill>, CatalogError> {
-        self.0.catalog.skill(name).await
+        match self.0.catalog.skill(name).await {
+            // Whoever has just put a file there need not wait for it to be noticed.
+            Err(CatalogError::UnknownSkill { .. }) if self.0.follower.is_some() => {
+                self.0.catalog.rescan();
+                self.0.catalog.skill(name).await
+            }
+            found => found,
+        }
     }
 
-    /// Every skill, or why it cannot be used.
+    /// Every skill in the order of their names, and then why any file cannot be used.
     pub async fn skills(&self) -> Vec<Result<Arc<Skill>, CatalogError>> {
-        self.0.catalog.skills().await
+        let catalog = &self.0.catalog;
+        catalog.load_all().await;
+        catalog
+            .loaded()
+            .into_iter()
+            .map(Ok)
+            .chain(catalog.problems().into_iter().map(Err))
+            .collect()
     }
 
     /// Calls one tool of a skill.
     pub async fn call(&self, skill: &str, tool: &str, input: Value, cx: &Context) -> Outcome {
-        match self.tool(skill, tool).await {
+        match self.skill(skill).await.and_then(|skill| skill.tool(tool).cloned()) {
             Ok(tool) => tool.call(input, cx).await,
             Err(error) => Failure::from(error).into(),
         }
@@ -190,26 +180,5 @@ impl Host {
     /// An agent that has this host's skills as its tools.
     pub fn agent(&self, model: Arc<dyn Model>) -> Agent {
         Agent::new(model, Arc::new(self.clone()))
-    }
-
-    async fn tool(&self, skill: &str, tool: &str) -> Result<Arc<dyn Tool>, CatalogError> {
-        self.skill(skill).await?.tool(tool).cloned()
-    }
-}
-
-#[async_trait]
-impl Toolbox for Host {
-    async fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        let skills = self.skills().await.into_iter();
-        let usable =
-            skills.filter_map(|skill| skill.inspect_err(|error| tracing::warn!("{error}")).ok());
-        usable.flat_map(|skill| skill.tools().to_vec()).collect()
-    }
-
-    async fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {
-        match split_tool_name(name) {
-            Some((skill, tool)) => Ok(self.tool(skill, tool).await?),
-            None => self.tools().await.find(name).await,
-        }
     }
 }

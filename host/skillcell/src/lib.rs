@@ -13,27 +13,33 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! A program that loads strangers' skills should start its `main` with [`isolate_compiler`].
 
 mod archive;
 mod config;
 mod error;
+mod follow;
 mod granting;
 mod history;
 mod home;
 mod host;
+mod layers;
 mod permits;
+mod toolbox;
 mod trust;
+mod user;
 
 pub use config::{Settings, Size, Timeout};
 pub use error::Error;
 pub use granting::Grants;
 pub use home::Home;
 pub use host::{Builder, Host};
-pub use permits::Scope;
+pub use layers::Scope;
 pub use skillcell_agent as agent;
 pub use skillcell_catalog::{CatalogError, Identity, Origin, Permit, Skill};
 pub use skillcell_core::*;
 pub use skillcell_flow::Flow;
 pub use skillcell_journal::{Call, Provenance, Run};
-pub use skillcell_sandbox::{HostGrant, Limits, Manifest, Wants};
+pub use skillcell_sandbox::{HostGrant, Limits, Manifest, Wants, isolate_compiler};
 pub use skillcell_workspace::Glob;

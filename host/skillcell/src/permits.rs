@@ -5,72 +5,18 @@
 //! nothing of its code, so trust in what could send data out is tied to the digest.
 
 use std::fmt::Display;
-use std::path::PathBuf;
 
 use skillcell_catalog::{Identity, Origin, Permit};
 use skillcell_core::SkillName;
 use skillcell_sandbox::Secret;
 use skillcell_workspace::{Glob, Protected};
 
-use crate::config::{Config, FILE_NAME, SecretSettings};
-use crate::trust::{Claim, Tie, Trust};
-use crate::{Error, Settings};
-
-/// One of the two `skillcell.toml` files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// The user's own, for every workspace.
-    User,
-    /// The one at the top of the workspace.
-    Project,
-}
-
-/// A `skillcell.toml`, and what the user has trusted of it.
-pub(crate) struct Layer {
-    pub folder: PathBuf,
-    pub state: PathBuf,
-    pub config: Config,
-    pub trust: Trust,
-}
-
-impl Layer {
-    pub(crate) fn read(scope: Scope, folder: PathBuf, state: PathBuf) -> Result<Self, Error> {
-        // A stranger's link could have us print a private file in an error, or write grants into it.
-        let path = folder.join(FILE_NAME);
-        let is_sound = |real: PathBuf| {
-            real.is_file()
-                && real.starts_with(&folder)
-                && real.extension().is_some_and(|end| end == "toml")
-        };
-        if scope == Scope::Project && !path.canonicalize().map_or(true, is_sound) {
-            return Err(Error::ForeignSettings(path));
-        }
-        Ok(Self { config: Config::read(&folder)?, trust: Trust::read(&state)?, folder, state })
-    }
-}
-
-pub(crate) struct Layers {
-    pub user: Layer,
-    pub project: Layer,
-    /// For every skill, and trusted as it is.
-    pub command: Settings,
-}
+use crate::config::SecretSettings;
+use crate::layers::Layers;
+use crate::trust::{Claim, Tie};
+use crate::{Scope, Settings};
 
 impl Layers {
-    pub(crate) fn of(&self, scope: Scope) -> &Layer {
-        match scope {
-            Scope::User => &self.user,
-            Scope::Project => &self.project,
-        }
-    }
-
-    pub(crate) fn of_mut(&mut self, scope: Scope) -> &mut Layer {
-        match scope {
-            Scope::User => &mut self.user,
-            Scope::Project => &mut self.project,
-        }
-    }
-
     pub(crate) fn permit(&self, skill: &Identity, protected: &Protected) -> Permit {
         let (mut untrusted, mut owners) = (Vec::new(), Vec::new());
         let permit = self.weigh(skill, protected, |scope, mut claim| {

@@ -14,7 +14,7 @@ use skillcell_core::SkillName;
 use crate::Error;
 use crate::config::replace_file;
 
-const FILE_NAME: &str = "trust.json";
+pub(crate) const FILE_NAME: &str = "trust.json";
 const FORMAT: u32 = 1;
 
 /// The list for one `skillcell.toml`. It is kept in the user's state, where no project can reach it.

@@ -8,11 +8,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
-use skillcell_catalog::Catalog;
 use skillcell_core::{SkillName, Source, SourceError};
+use skillcell_sandbox::CompileLimits;
 use toml::Spanned;
 
 pub(crate) use self::edit::{Editor, replace_file};
+use self::settings::Compile;
 pub use self::settings::Settings;
 pub(crate) use self::settings::{Retention, SecretSettings};
 pub use self::values::{Size, Timeout};
@@ -30,6 +31,7 @@ struct File {
     skills: BTreeMap<Spanned<SkillName>, Settings>,
     secrets: BTreeMap<String, SecretSettings>,
     history: Option<Spanned<Retention>>,
+    compile: Option<Spanned<Compile>>,
 }
 
 impl Config {
@@ -64,11 +66,21 @@ impl Config {
         self.file.history.as_ref().map(|history| *history.get_ref()).unwrap_or_default()
     }
 
+    pub(crate) fn compile_limits(&self) -> CompileLimits {
+        self.file.compile.as_ref().map(|compile| compile.get_ref().limits()).unwrap_or_default()
+    }
+
     /// Checks what the user's file and the project's must agree on.
     pub(crate) fn check_together(user: &Self, project: &Self) -> Result<(), SourceError> {
-        if let Some(history) = &project.file.history {
-            let message = "a project cannot decide how much history you keep; set this in your own skillcell.toml";
-            return Err(project.source.error(history.span(), message));
+        for (span, what) in [
+            (project.file.history.as_ref().map(Spanned::span), "how much history you keep"),
+            (project.file.compile.as_ref().map(Spanned::span), "what compiling may take"),
+        ] {
+            if let Some(span) = span {
+                let message =
+                    format!("a project cannot decide {what}; set this in your own skillcell.toml");
+                return Err(project.source.error(span, &message));
+            }
         }
         for config in [user, project] {
             let is_unknown = |name: &&String| {
@@ -93,15 +105,10 @@ impl Config {
     /// of `likely` would silently leave that skill as it was.
     pub(crate) fn check_spelling<'a>(
         &self,
-        catalog: &Catalog,
+        known: &[SkillName],
         likely: impl Iterator<Item = &'a str> + Clone,
     ) -> Result<(), SourceError> {
-        for name in self
-            .file
-            .skills
-            .keys()
-            .filter(|name| catalog.names().all(|known| known != name.get_ref()))
-        {
+        for name in self.file.skills.keys().filter(|name| !known.contains(name.get_ref())) {
             let unset =
                 |meant: &&str| self.file.skills.keys().all(|own| own.get_ref().as_str() != *meant);
             let is_slip = |meant: &&str| {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use skillcell_sandbox::{HostGrant, Limits, SecretSlot};
+use skillcell_sandbox::{CompileLimits, HostGrant, Limits, SecretSlot};
 use skillcell_workspace::Glob;
 
 use super::{Size, Timeout};
@@ -125,5 +125,25 @@ pub(crate) struct Retention {
 impl Default for Retention {
     fn default() -> Self {
         Self { max_age: Timeout(Duration::from_hours(30 * 24)), max_size: Size(1 << 30) }
+    }
+}
+
+/// What compiling one skill may take, as under `[compile]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Compile {
+    size: Option<Size>,
+    time: Option<Timeout>,
+    memory: Option<Size>,
+}
+
+impl Compile {
+    pub(super) fn limits(&self) -> CompileLimits {
+        let default = CompileLimits::default();
+        CompileLimits {
+            size: self.size.map_or(default.size, |size| size.0),
+            time: self.time.map_or(default.time, |time| time.0),
+            memory: self.memory.map_or(default.memory, |size| size.0),
+        }
     }
 }

@@ -65,7 +65,7 @@ pub(super) fn listed_guards(path: &WorkspacePath) -> Guards {
 }
 
 /// The fixed list, and the places that are special in one workspace.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Protected {
     unwritable: Vec<Vec<String>>,
     hidden: Vec<Vec<String>>,

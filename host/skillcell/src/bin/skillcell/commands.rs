@@ -46,14 +46,12 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             let (grants, skill) =
                 (access.grants().ok_or_else(nothing)?, session.skill(&name).await?);
             session.host()?.grant(&skill, &grants, scope(global))?;
-            session.close();
             let skill = session.skill(&name).await?;
             consent::review_trust(session, &[skill])?;
             describe::granted(&*session.skill(&name).await?, json);
         }
         Command::Revoke { skill: name, access, global } => {
             session.host()?.revoke(&name, access.grants().as_ref(), scope(global))?;
-            session.close();
             // Settings can outlive their skill.
             if let Ok(skill) = session.skill(name.as_str()).await {
                 describe::granted(&skill, json);

@@ -30,9 +30,6 @@ pub(crate) fn review_trust(session: &mut Session, skills: &[Arc<Skill>]) -> Resu
             terminal::status(&format!("They are ignored. To accept them: {command}"));
         }
     }
-    if changed {
-        session.close();
-    }
     Ok(changed)
 }
 
@@ -66,7 +63,6 @@ pub(crate) fn offer_grants(
         return Ok(false);
     }
     session.host()?.grant(skill, &grants, Scope::Project)?;
-    session.close();
     Ok(true)
 }
 

@@ -23,15 +23,17 @@ use crate::report::Exit;
 use crate::session::Session;
 
 fn main() {
+    skillcell::isolate_compiler();
     let Cli { command, common } = Cli::parse();
     start_logging();
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    if !matches!(command, Command::Agent { .. } | Command::Run { .. }) {
+    let is_lasting = matches!(command, Command::Agent { .. } | Command::Run { .. });
+    if !is_lasting {
         // A single call runs on this thread, and needs another only for signals and requests.
         runtime.worker_threads(1);
     }
     let runtime = runtime.enable_all().build().expect("the system can start a runtime");
-    let mut session = Session::new(common);
+    let mut session = Session::new(common, is_lasting);
     let exit = runtime.block_on(commands::run(command, &mut session)).unwrap_or_else(
         |Mistake(failure)| {
             report::outcome(&Outcome::from(failure), session.common.json);

@@ -17,8 +17,9 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(common: Common) -> Self {
-        let builder = common.skills.iter().fold(Host::builder(), Builder::skills);
+    pub(crate) fn new(common: Common, hot_loading: bool) -> Self {
+        let builder = Host::builder().hot_loading(hot_loading);
+        let builder = common.skills.iter().fold(builder, Builder::skills);
         let builder = common.workspace.iter().fold(builder, Builder::workspace);
         Self { common, builder, host: None, path_grants: Vec::new(), by_path: None }
     }
@@ -43,12 +44,6 @@ impl Session {
     pub(crate) fn host(&mut self) -> Result<Host, Mistake> {
         let host = self.host.take().map_or_else(|| self.builder.clone().open(), Ok)?;
         Ok(self.host.insert(host).clone())
-    }
-
-    /// Closes the host. The next one reads the settings anew.
-    pub(crate) fn close(&mut self) {
-        self.tidy();
-        self.host = None;
     }
 
     pub(crate) fn tidy(&self) {

@@ -1,0 +1,111 @@
+//! The versions of one skill: the newest, and the last that loaded.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use skillcell_core::{CancellationToken, SkillName};
+use skillcell_sandbox::{Program, Sandbox};
+use tokio::sync::OnceCell;
+
+use crate::scan::Found;
+use crate::{CatalogError, Skill};
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub newest: Result<Offer, CatalogError>,
+    /// It serves until the newest has loaded.
+    last_good: Option<Offer>,
+}
+
+/// A version under the settings of the moment.
+#[derive(Clone)]
+pub(crate) struct Offer {
+    pub version: Arc<Version>,
+    pub skill: Arc<OnceLock<Arc<Skill>>>,
+    /// Whether the skill was in use before, with other code or other settings.
+    pub is_update: bool,
+}
+
+/// A file as it was at one time, and what came of loading it.
+pub(crate) struct Version {
+    pub found: Found,
+    program: OnceCell<Result<Arc<Program>, CatalogError>>,
+    is_preloaded: AtomicBool,
+    superseded: CancellationToken,
+}
+
+impl Entry {
+    /// What follows `earlier`, now that a scan has `found` this.
+    pub(crate) fn after(earlier: Option<&Self>, found: Result<Found, CatalogError>) -> Self {
+        let last_good = earlier.and_then(Self::serving).map(|(offer, _)| offer.clone());
+        let same = earlier.filter(|earlier| earlier.found() == found.as_ref());
+        let newest = same.map(|same| same.newest.clone()).unwrap_or_else(|| {
+            let version = Arc::new(Version::new(found?));
+            Ok(Offer { version, skill: Arc::default(), is_update: last_good.is_some() })
+        });
+        let has_loaded = newest.as_ref().is_ok_and(|newest| newest.version.program().is_some());
+        Self { newest, last_good: last_good.filter(|_| !has_loaded) }
+    }
+
+    pub(crate) fn found(&self) -> Result<&Found, &CatalogError> {
+        self.newest.as_ref().map(|newest| &newest.version.found)
+    }
+
+    /// The version that answers calls, if any has loaded.
+    pub(crate) fn serving(&self) -> Option<(&Offer, &Arc<Program>)> {
+        let mut offers = self.newest.iter().chain(&self.last_good);
+        offers.find_map(|offer| Some((offer, offer.version.program()?)))
+    }
+
+    /// Why the newest version cannot be used, as far as that is known.
+    pub(crate) fn problem(&self) -> Option<CatalogError> {
+        let problem = match &self.newest {
+            Ok(newest) => newest.version.program.get()?.as_ref().err()?.clone(),
+            Err(problem) => problem.clone(),
+        };
+        Some(if self.last_good.is_some() {
+            CatalogError::Outdated(problem.into())
+        } else {
+            problem
+        })
+    }
+
+    /// Has its grants and limits worked out anew.
+    pub(crate) fn renew(&mut self) {
+        for offer in self.newest.iter_mut().chain(&mut self.last_good) {
+            offer.is_update |= std::mem::take(&mut offer.skill).get().is_some();
+        }
+    }
+
+    /// Stops the loading of a file that is no longer there.
+    pub(crate) fn supersede(&self) {
+        self.newest.iter().for_each(|newest| newest.version.superseded.cancel());
+    }
+}
+
+impl Version {
+    fn new(found: Found) -> Self {
+        let (is_preloaded, superseded) = Default::default();
+        Self { found, program: OnceCell::new(), is_preloaded, superseded }
+    }
+
+    fn program(&self) -> Option<&Arc<Program>> {
+        self.program.get()?.as_ref().ok()
+    }
+
+    /// Whether it has yet to be loaded in the background. It says so once.
+    pub(crate) fn needs_preloading(&self) -> bool {
+        !self.program.initialized() && !self.is_preloaded.swap(true, Relaxed)
+    }
+
+    /// Returns once it has loaded, failed to, or been superseded.
+    pub(crate) async fn load(&self, name: &SkillName, sandbox: &Sandbox) {
+        let origin = &self.found.origin;
+        let load = async || {
+            let path = origin.path().unwrap_or(name.as_str().as_ref());
+            let program = sandbox.load(name, origin.binary()).await;
+            program.map(Arc::new).map_err(|error| CatalogError::unusable(path, error))
+        };
+        self.superseded.run_until_cancelled(self.program.get_or_init(load)).await;
+    }
+}

@@ -1,0 +1,113 @@
+//! The places that settings come from: the user's file, the project's, and the command.
+
+use std::path::{Path, PathBuf};
+
+use skillcell_catalog::Catalog;
+use skillcell_core::{SkillName, SourceError, Stamp};
+
+use crate::config::{Config, FILE_NAME};
+use crate::trust::{self, Trust};
+use crate::{Error, Settings};
+
+/// One of the two `skillcell.toml` files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The user's own, for every workspace.
+    User,
+    /// The one at the top of the workspace.
+    Project,
+}
+
+/// A `skillcell.toml`, and what the user has trusted of it.
+pub(crate) struct Layer {
+    pub folder: PathBuf,
+    pub state: PathBuf,
+    pub config: Config,
+    pub trust: Trust,
+}
+
+impl Layer {
+    fn read(scope: Scope, [folder, state]: [&Path; 2]) -> Result<Self, Error> {
+        // A stranger's link could have us print a private file in an error, or write grants into it.
+        let path = folder.join(FILE_NAME);
+        let is_sound = |real: PathBuf| {
+            real.is_file()
+                && real.starts_with(folder)
+                && real.extension().is_some_and(|end| end == "toml")
+        };
+        if scope == Scope::Project && !path.canonicalize().map_or(true, is_sound) {
+            return Err(Error::ForeignSettings(path));
+        }
+        let (config, trust) = (Config::read(folder)?, Trust::read(state)?);
+        Ok(Self { folder: folder.into(), state: state.into(), config, trust })
+    }
+
+    fn folders(&self) -> [&Path; 2] {
+        [&self.folder, &self.state]
+    }
+}
+
+pub(crate) struct Layers {
+    pub user: Layer,
+    pub project: Layer,
+    /// For every skill, and trusted as it is.
+    pub command: Settings,
+    /// Those of the files, from just before they were read.
+    pub stamps: Vec<Option<Stamp>>,
+}
+
+/// The files that layers are read from, given each one's two folders.
+fn files_in(layers: [[&Path; 2]; 2]) -> impl Iterator<Item = PathBuf> + use<> {
+    layers
+        .map(|[folder, state]| [folder.join(FILE_NAME), state.join(trust::FILE_NAME)])
+        .into_iter()
+        .flatten()
+}
+
+impl Layers {
+    /// Each layer is given as the folder of its settings and that of its trust.
+    pub(crate) fn read(
+        user: [&Path; 2],
+        project: [&Path; 2],
+        command: Settings,
+    ) -> Result<Self, Error> {
+        let stamps = files_in([user, project]).map(|file| Stamp::of(&file).ok()).collect();
+        let (user, project) =
+            (Layer::read(Scope::User, user)?, Layer::read(Scope::Project, project)?);
+        Config::check_together(&user.config, &project.config)?;
+        Ok(Self { user, project, command, stamps })
+    }
+
+    pub(crate) fn reread(&self) -> Result<Self, Error> {
+        Self::read(self.user.folders(), self.project.folders(), self.command.clone())
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        files_in([self.user.folders(), self.project.folders()]).flat_map(std::path::absolute)
+    }
+
+    pub(crate) fn stamps_now(&self) -> Vec<Option<Stamp>> {
+        self.files().map(|file| Stamp::of(&file).ok()).collect()
+    }
+
+    pub(crate) fn check_spelling(&self, catalog: &Catalog) -> Result<(), SourceError> {
+        let names = catalog.names();
+        // The user's own file also serves other workspaces, with other skills.
+        self.user.config.check_spelling(&names, Catalog::bundled_names())?;
+        self.project.config.check_spelling(&names, names.iter().map(SkillName::as_str))
+    }
+
+    pub(crate) fn of(&self, scope: Scope) -> &Layer {
+        match scope {
+            Scope::User => &self.user,
+            Scope::Project => &self.project,
+        }
+    }
+
+    pub(crate) fn of_mut(&mut self, scope: Scope) -> &mut Layer {
+        match scope {
+            Scope::User => &mut self.user,
+            Scope::Project => &mut self.project,
+        }
+    }
+}
