@@ -1,0 +1,148 @@
+//! A server at an address.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::{HeaderName, HeaderValue};
+use reqwest::{Client, redirect, retry};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::common::client_side_sse::ExponentialBackoff;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use skillcell_core::ErrorKind;
+use url::{Host, Url};
+
+use super::MAX_MESSAGE;
+use super::fault::{Fault, root_cause};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A URL with its headers. No value of this type sends one in the clear to another machine.
+#[derive(Clone)]
+pub struct Address {
+    url: Url,
+    headers: HashMap<HeaderName, HeaderValue>,
+}
+
+/// Why an address cannot be used. The message quotes nothing that could be a credential.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum InvalidAddress {
+    #[error("`url` must be an address such as \"https://example.com/mcp\"")]
+    Url,
+    #[error("`url` cannot hold a user or password; use `token_env` or `headers`")]
+    Password,
+    #[error("a token or a header is sent only over HTTPS or to this machine; use `https://`")]
+    InTheClear,
+    #[error("`{0:.80}` is not a header that can be set")]
+    HeaderName(String),
+    #[error("the value for the header `{0}` has a character that HTTP does not allow")]
+    HeaderValue(HeaderName),
+}
+
+impl Address {
+    /// An `http` or `https` URL.
+    pub fn new(url: &str) -> Result<Self, InvalidAddress> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or(InvalidAddress::Url)?;
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(InvalidAddress::Password);
+        }
+        Ok(Self { url, headers: HashMap::new() })
+    }
+
+    /// Sends a header with every request. Its value is treated as a secret.
+    pub fn header(mut self, name: &str, value: &str) -> Result<Self, InvalidAddress> {
+        if self.url.scheme() != "https" && !self.is_loopback() {
+            return Err(InvalidAddress::InTheClear);
+        }
+        let is_free = |name: &HeaderName| {
+            !name.as_str().starts_with("mcp-")
+                && !["accept", "content-length", "content-type", "last-event-id"]
+                    .contains(&name.as_str())
+        };
+        let parsed = name.parse().ok().filter(is_free);
+        let name = parsed.ok_or_else(|| InvalidAddress::HeaderName(name.into()))?;
+        let Ok(mut value) = HeaderValue::from_str(value) else {
+            return Err(InvalidAddress::HeaderValue(name));
+        };
+        value.set_sensitive(true);
+        self.headers.insert(name, value);
+        Ok(self)
+    }
+
+    /// Sends a bearer token with every request.
+    pub fn token(self, token: &str) -> Result<Self, InvalidAddress> {
+        self.header("authorization", &format!("Bearer {}", token.trim()))
+    }
+
+    /// The scheme, host and port. Some servers take a token in the rest.
+    pub fn origin(&self) -> String {
+        self.url.origin().ascii_serialization()
+    }
+
+    /// The parts that may be credentials.
+    pub(super) fn secrets(&self) -> impl Iterator<Item = String> {
+        let headers = self.headers.values().filter_map(|value| value.to_str().ok());
+        let headers = headers.flat_map(|value| value.split(' ').next_back());
+        let query = self.url.query_pairs().map(|(_, value)| value.into_owned());
+        let path = self.url.path_segments().into_iter().flatten();
+        headers.chain(path).map(String::from).chain(query)
+    }
+
+    pub(super) fn transport(&self) -> Result<StreamableHttpClientTransport<Client>, Fault> {
+        // A redirect would take the headers elsewhere, and a retry could repeat an effect.
+        let mut client = Client::builder()
+            .redirect(redirect::Policy::none())
+            .retry(retry::never())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .user_agent(concat!("skillcell/", env!("CARGO_PKG_VERSION")));
+        if self.is_loopback() {
+            client = client.no_proxy();
+            if self.url.scheme() == "http" {
+                // It need not wait for the system's certificates to load.
+                client = client.tls_certs_only([]);
+            }
+        }
+        let client = client.build().map_err(|error| {
+            Fault::new(ErrorKind::Unavailable, format!("cannot be reached: {}", root_cause(&error)))
+        })?;
+
+        let mut config = StreamableHttpClientTransportConfig::with_uri(self.url.as_str())
+            .custom_headers(self.headers.clone())
+            .max_concurrent_requests(64)
+            .max_json_response_size(MAX_MESSAGE)
+            .max_sse_event_size(MAX_MESSAGE);
+        // By default a broken stream is resumed for ever, so a call would not learn of a death.
+        let mut resuming = ExponentialBackoff::default();
+        (resuming.max_times, resuming.base_duration) = (Some(2), Duration::from_millis(250));
+        config.retry_config = Arc::new(resuming);
+        Ok(StreamableHttpClientTransport::with_client(client, config))
+    }
+
+    fn is_loopback(&self) -> bool {
+        self.url.host().is_some_and(|host| match host {
+            Host::Domain(name) => name == "localhost",
+            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv6(address) => address.is_loopback(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_go_only_over_https_or_loopback() {
+        let with_token = |url| Address::new(url).and_then(|address| address.token("t"));
+        for url in ["https://a.example/mcp", "http://localhost:1", "http://[::1]/mcp"] {
+            assert!(with_token(url).is_ok(), "{url}");
+        }
+        for url in ["http://a.example/mcp", "http://localhost.example", "http://192.0.2.1"] {
+            assert!(matches!(with_token(url), Err(InvalidAddress::InTheClear)), "{url}");
+        }
+        assert!(matches!(with_token("https://me:pw@a.example"), Err(InvalidAddress::Password)));
+        assert!(matches!(with_token("file:///mcp"), Err(InvalidAddress::Url)));
+    }
+}
