@@ -7,9 +7,9 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::measure::{each, faster, no_slower, race};
 use crate::ours::Ours;
 use crate::stock::Stock;
+use measure::{each, faster, no_slower, race};
 
 const STOCK: &str = "stock wasmtime";
 

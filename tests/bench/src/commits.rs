@@ -10,8 +10,8 @@ use serde_json::json;
 use skillcell::Context;
 use tokio::task::JoinSet;
 
-use crate::measure::{each, faster, no_slower, race};
 use crate::ours::Ours;
+use measure::{each, faster, no_slower, race};
 
 const AT_ONCE: u32 = 32;
 

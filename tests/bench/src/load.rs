@@ -8,8 +8,8 @@ use skillcell::{Context, ErrorKind, Outcome};
 use tokio::task::JoinSet;
 
 use crate::calls::Echo;
-use crate::measure::bounded;
 use crate::ours::Ours;
+use measure::bounded;
 
 fn spin(ours: &Ours, cx: &Context, count: usize) -> JoinSet<(Outcome, Instant)> {
     let spin = |(host, cx): (skillcell::Host, Context)| async move {

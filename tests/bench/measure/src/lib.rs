@@ -8,6 +8,16 @@ use anyhow::Result;
 /// Does some work once, and says how long one unit of it took.
 pub type Contender<'a> = &'a mut dyn FnMut() -> Result<Duration>;
 
+/// One part of the benchmark, by the name that chooses it.
+pub type Part<'a> = (&'a str, &'a dyn Fn() -> Result<()>);
+
+/// Runs the parts that are `wanted`, or all if none is named.
+pub fn run(parts: &[Part<'_>], wanted: impl Iterator<Item = String>) -> Result<()> {
+    let wanted: Vec<_> = wanted.collect();
+    let chosen = |name: &str| wanted.is_empty() || wanted.iter().any(|one| one == name);
+    parts.iter().filter(|(name, _)| chosen(name)).try_for_each(|(_, part)| part())
+}
+
 /// The median of each contender. They take turns, so that the machine's moods hit all alike, and
 /// the first turn is a warm-up.
 pub fn race<const N: usize>(rounds: usize, mut all: [Contender<'_>; N]) -> Result<[Duration; N]> {

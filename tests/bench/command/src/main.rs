@@ -1,0 +1,30 @@
+//! Times the command beside its peers, in one run. `scripts/bench` builds what it needs and starts it.
+
+mod call;
+mod client;
+mod idle_server;
+mod loading;
+mod memory;
+mod place;
+mod round_trip;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+fn main() -> Result<()> {
+    let mut args = std::env::args().skip(1);
+    let first = args.next().context("start this with scripts/bench")?;
+    let skillcell = match first.as_str() {
+        memory::OPTION => return memory::report_peak(args),
+        idle_server::OPTION => return idle_server::serve(),
+        path => Path::new(path),
+    };
+    let parts: &[measure::Part<'_>] = &[
+        ("command", &|| call::whole_process(skillcell)),
+        ("mcp", &|| round_trip::stdio(skillcell)),
+        ("arrival", &|| loading::arrival(skillcell)),
+        ("listing", &|| loading::many_skills(skillcell)),
+    ];
+    measure::run(parts, args)
+}
