@@ -103,6 +103,34 @@ async fn a_skill_attaches_only_what_it_can_read() {
 }
 
 #[tokio::test]
+async fn attached_media_come_as_bytes_when_asked_for_and_while_they_fit() {
+    // Attaches the file `a` as each of these, whose names are at 600 and on.
+    let types = ["model/obj", "image/png", "audio/wav", "image/gif"];
+    let words = (0..4).flat_map(|index| [601 + 9 * index, 9, 1, 600, 1_u32]);
+    let list: String =
+        words.flat_map(u32::to_le_bytes).map(|byte| format!("\\{byte:02x}")).collect();
+    let items = format!(
+        r#"(data (i32.const 160) "\00\02\00\00\04") (data (i32.const 512) "{list}") (data (i32.const 600) "a{}")"#,
+        types.concat()
+    );
+    let text = include_str!("../guests/handmade.wat").replace(";; ITEMS", &items);
+    let image = "x".repeat(2 << 20);
+    let world = World::with(&[("a", &image)]);
+    world.install("media.wasm", wat::parse_str(text).unwrap());
+    let host = world.host("read = ['a']\nresult = '5MiB'");
+    for (embed_media, embedded) in [(false, [false; 4]), (true, [false, true, true, false])] {
+        let mut cx = Context::new();
+        cx.embed_media = embed_media;
+        let outcome = succeeded(host.call("media", "run", json!({}), &cx).await);
+        let expected = embedded.map(|embedded| match embedded {
+            true => Content::Bytes(image.clone().into()),
+            false => Content::Path("a".into()),
+        });
+        assert!(outcome.attachments.into_iter().map(|one| one.content).eq(expected));
+    }
+}
+
+#[tokio::test]
 async fn a_guest_cannot_open_a_socket() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let input = json!({ "address": listener.local_addr().unwrap() });

@@ -34,18 +34,40 @@ fn a_skill_can_be_called_by_its_path() {
 
 #[test]
 fn a_bad_file_gets_one_clear_message_and_spoils_no_other_skill() {
-    let wat = |text| wat::parse_str(text).unwrap();
+    let wat = |text: &str| wat::parse_str(text).unwrap();
+    let exporting = |interface, function| {
+        wat(&format!(
+            r#"(component
+              (core module $main (func (export "f")))
+              (core instance $main (instantiate $main))
+              (func $f (canon lift (core func $main "f")))
+              (instance $all (export "{function}" (func $f)))
+              (export "{interface}" (instance $all)))"#
+        ))
+    };
+    let command = include_bytes!("../guests/built/command-p1.wasm");
     let world = World::new();
     for (bytes, why) in [
         (b"#!/bin/sh".to_vec(), "not a WebAssembly component"),
         (vec![], "not a WebAssembly component"),
-        (wat("(module)"), "core WebAssembly module"),
+        (wat("(module)"), "neither `_start` nor WIT"),
+        (wat(r#"(module (import "env" "alert" (func)))"#), "imports `alert` from `env`"),
+        (
+            wat(
+                r#"(module (import "wasi_snapshot_preview1" "fork" (func)) (func (export "_start")))"#,
+            ),
+            "fork",
+        ),
+        (command[..command.len() / 2].to_vec(), "module that is damaged"),
         (PROBE[..PROBE.len() / 2].to_vec(), "not a valid component"),
         (
             wat(r#"(component (import "acme:db/query" (instance (export "run" (func)))))"#),
             "`acme:db/query`",
         ),
-        (wat("(component)"), "skillcell:skill/tools"),
+        (wat("(component)"), "exports no functions"),
+        (exporting("skillcell:skill/tools@0.1.0", "call"), "as skillcell expects"),
+        (exporting("skillcell:skill/tools@9.0.0", "call"), "as skillcell expects"),
+        (exporting("wasi:http/incoming-handler@0.2.0", "handle"), "#handle`: it serves HTTP"),
     ] {
         world.install("bad.wasm", bytes);
         world.call("bad run", json!({})).failed(2, &["bad.wasm", why]);

@@ -15,6 +15,7 @@ mod flows;
 mod harness;
 mod history;
 mod hot_loading;
+mod kinds;
 mod like_a_disk;
 mod limits;
 mod loading;

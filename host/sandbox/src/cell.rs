@@ -4,7 +4,6 @@ use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 
-use bytesize::ByteSize;
 use serde_json::Value;
 use skillcell_core::{Context, ErrorKind, Failure, Outcome, SkillName};
 use skillcell_workspace::{
@@ -12,9 +11,9 @@ use skillcell_workspace::{
 };
 use tracing::Instrument;
 
-use crate::guest::{Files, Guest, Setup};
-use crate::kind::Linked;
-use crate::{Limits, Network, Program, reply};
+use crate::guest::{Files, Guest, Remains, Setup};
+use crate::kind::Request;
+use crate::{Limits, Network, Program};
 
 /// A program, with all that the user lets it do.
 pub struct Cell {
@@ -45,14 +44,14 @@ impl Cell {
     }
 
     async fn transact(&self, tool: &str, input: Value, cx: &Context) -> Result<Outcome, Failure> {
-        let input = self.encode(input)?;
         let (sandbox, linked) = (&self.program.sandbox, self.program.linked().await?);
+        let request = Request::new(linked, tool, input, self)?;
         let _entered = sandbox.0.admission.enter(cx).await?;
         let mut admitted = sandbox.0.admission.admit(linked.slots, cx).await?;
         let cx = &cx.clone().within(self.limits.timeout);
         let (mut reservation, mut spent) = (None, Default::default());
         loop {
-            let attempt = pin!(self.attempt(linked, tool, &input, cx));
+            let attempt = pin!(self.attempt(&request, cx));
             let (mut outcome, changes) = attempt.instrument(tracing::debug_span!("guest")).await;
             drop(admitted);
             outcome.usage.include(spent);
@@ -121,47 +120,36 @@ impl Cell {
     }
 
     /// Runs the guest once, in a transaction of its own.
-    async fn attempt(
-        &self,
-        linked: &Linked,
-        tool: &str,
-        input: &str,
-        cx: &Context,
-    ) -> (Outcome, ChangeSet) {
-        let quota = Quota { bytes: self.limits.write_bytes, files: self.limits.write_files };
-        let transaction = self.workspace.begin(self.access.clone(), quota, self.folder.clone());
-        let files = Files::new(transaction, Mount::Data(self.name.clone()), self.folder.is_some());
+    async fn attempt(&self, request: &Request<'_>, cx: &Context) -> (Outcome, ChangeSet) {
         let setup = Setup {
             limits: self.limits,
-            files: Some(files),
+            files: Some(self.files(request)),
             network: Some(self.network.clone()),
             env: Some(self.env.clone()),
         };
+        let run = async |store: &mut _| request.run(store).await;
+        let (ended, remains) = Guest::run(request.engine(), setup, cx, run).await;
 
-        let linked = &linked.entry;
-        let call = async |store: &mut _| {
-            let skill = linked.instantiate_async(&mut *store).await?;
-            skill.skillcell_skill_tools().call_call(store, tool, input).await
-        };
-        let (returned, remains) = Guest::run(linked.engine(), setup, cx, call).await;
-
-        let mut transaction = remains.files.expect("it was set up with files").transaction;
-        let outcome =
-            returned.and_then(|returned| reply::outcome(returned, self, &mut transaction));
-        let (changes, mut denied) = transaction.finish();
-        denied.extend(remains.traffic.denied);
-        let (usage, output, effects) = (remains.usage, remains.output, remains.traffic.effects);
-        let outcome = outcome.unwrap_or_else(Outcome::from);
-        (Outcome { effects, denied, output, usage, reads: changes.reads(), ..outcome }, changes)
+        let Remains { files, mut output, traffic, usage } = remains;
+        let mut files = files.expect("it was set up with files");
+        let outcome = request.outcome(ended, &mut output, &mut files.transaction, self, cx);
+        let mut outcome = outcome.unwrap_or_else(Outcome::from);
+        if let (None, Some(note)) = (outcome.error(), files.private_writes()) {
+            outcome.message = note;
+        }
+        let (changes, mut denied) = files.transaction.finish();
+        denied.extend(traffic.denied);
+        let (effects, reads) = (traffic.effects, changes.reads());
+        (Outcome { effects, denied, output, usage, reads, ..outcome }, changes)
     }
 
-    fn encode(&self, input: Value) -> Result<String, Failure> {
-        let json = serde_json::to_string(&input).expect("a JSON value can be written");
-        if json.len() as u64 > self.limits.input {
-            let (size, limit) = (ByteSize(json.len() as u64), ByteSize(self.limits.input));
-            let message = format!("the input is {size}, over the limit of {limit}; raise `input`");
-            return Err(Failure::new(ErrorKind::TooLarge, message));
+    fn files(&self, request: &Request<'_>) -> Files {
+        let quota = Quota { bytes: self.limits.write_bytes, files: self.limits.write_files };
+        let begin = || self.workspace.begin(self.access.clone(), quota, self.folder.clone());
+        let mut files = Files::new(begin(), Mount::Data(self.name.clone()), self.folder.is_some());
+        if !request.enters_workspace() {
+            files.share_root(begin(), &self.access, |test| request.has_argument(test));
         }
-        Ok(json)
+        files
     }
 }

@@ -40,7 +40,7 @@ pub(crate) fn explain(error: &wasmtime::Error, limits: &Limits, stderr: &str) ->
 }
 
 /// The end of a guest's standard error, where a panic or an exception says what went wrong.
-fn last_words(stderr: &str) -> String {
+pub(crate) fn last_words(stderr: &str) -> String {
     let tail = &stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(LAST_WORDS_BYTES))..];
     // A guest has no backtrace to show, whatever Rust's standard library suggests.
     let lines = tail.lines().filter(|line| !line.is_empty() && !line.contains("RUST_BACKTRACE"));

@@ -26,7 +26,7 @@ pub use compiler::{CompileLimits, isolate_compiler};
 pub use engine::{Sandbox, SandboxError};
 pub use kind::LoadError;
 pub use limits::Limits;
-pub use manifest::{Manifest, Wants};
+pub use manifest::{Manifest, NotOffered, SkillKind, Wants};
 pub use net::{HostGrant, InvalidHost, Network, Secret, SecretSlot};
 pub use program::Program;
 

@@ -38,6 +38,11 @@ impl Schema {
         Ok(Self { validator, fields })
     }
 
+    /// Whether `schema` is cheap enough to check with. This is far quicker than compiling it.
+    pub fn is_affordable(schema: &Value) -> bool {
+        inline::inline(schema).is_ok()
+    }
+
     /// Checks `value`. The failure is `invalid-input`, and names each field at fault.
     pub fn check(&self, value: &Value) -> Result<(), Failure> {
         if self.validator.is_valid(value) {
@@ -64,6 +69,11 @@ impl Schema {
                 let hint = did_you_mean(&unexpected[0], known.map(String::as_str));
                 format!("there is no field {}{hint}", inside(&unexpected[0]))
             }
+            ValidationErrorKind::AnyOf { context }
+                if let Some(cause) = intended_branch(error, context) =>
+            {
+                self.explain(cause)
+            }
             _ => {
                 let problem = error.masked_with(sketch(error.instance()));
                 match field.as_str() {
@@ -72,6 +82,22 @@ impl Schema {
                 }
             }
         }
+    }
+}
+
+/// What is wrong by the one branch of an `anyOf` that takes an object or a list like this.
+fn intended_branch<'a>(
+    error: &ValidationError<'_>,
+    branches: &'a [Vec<ValidationError<'static>>],
+) -> Option<&'a ValidationError<'static>> {
+    let wrong_type = |cause: &ValidationError<'_>| {
+        matches!(cause.kind(), ValidationErrorKind::Type { .. })
+            && cause.instance_path() == error.instance_path()
+    };
+    let mut fitting = branches.iter().filter(|causes| !causes.iter().any(wrong_type));
+    match (&**error.instance(), fitting.next(), fitting.next()) {
+        (Value::Object(_) | Value::Array(_), Some(causes), None) => causes.first(),
+        _ => None,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The host's side of one instance: all that it can ask for, and the limits that it runs under.
 
+mod drafts;
 mod files;
 mod http;
 mod memory;
@@ -10,12 +11,14 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
 
+use bytes::Bytes;
 use futures::FutureExt;
 use skillcell_core::{Context, ErrorKind, Failure, Output, Usage};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
 use wasmtime_wasi::p2::bindings::random::insecure_seed;
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::p2::pipe::MemoryInputPipe;
+use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
 pub(crate) use self::files::Files;
 use self::http::Http;
@@ -24,6 +27,8 @@ use self::output::Capture;
 use crate::net::{Network, Traffic};
 use crate::{Limits, fault, wit};
 
+/// What a preview 1 module is given in the place of the adapter's `proc_exit`.
+pub(crate) const PROC_EXIT: &str = "skillcell-proc-exit";
 /// Streams, descriptors and pollables, together.
 pub(crate) const MAX_HANDLES: usize = 2_000;
 /// The most that a stream takes in one write.
@@ -71,6 +76,8 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     wit::host::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+    drafts::add_to_linker(&mut linker)?;
+    linker.root().func_wrap(PROC_EXIT, |_, (code,)| Err::<(), _>(I32Exit(code).into()))?;
     linker.allow_shadowing(true);
     insecure_seed::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
     // The stock filesystem that this replaces is never given a folder.
@@ -111,6 +118,29 @@ impl Guest {
         (result, Remains { files: setup.files, output, traffic, usage })
     }
 
+    /// Gives it the arguments and the standard input of a command, before it runs.
+    pub(crate) fn start_with(&mut self, args: &[String], stdin: Bytes) {
+        self.wasi = Some(self.wasi_builder().args(args).stdin(MemoryInputPipe::new(stdin)).build());
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.setup.limits
+    }
+
+    fn env(&self) -> &[(String, String)] {
+        self.setup.env.as_deref().unwrap_or_default()
+    }
+
+    fn wasi_builder(&mut self) -> WasiCtxBuilder {
+        let [stdout, stderr] = self.capture.streams();
+        let mut wasi = WasiCtx::builder();
+        wasi.stdout(stdout).stderr(stderr).envs(self.env()).initial_cwd("/workspace");
+        wasi.max_random_size(MAX_RANDOM_BYTES);
+        // Some toolchains import sockets whether or not they use them, so they link and fail.
+        wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        wasi
+    }
+
     fn new(mut setup: Setup, cx: &Context) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
@@ -148,20 +178,10 @@ impl insecure_seed::Host for Guest {
 
 impl WasiView for Guest {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        let ctx = self.wasi.get_or_insert_with(|| {
-            let [stdout, stderr] = self.capture.streams();
-            WasiCtx::builder()
-                .stdout(stdout)
-                .stderr(stderr)
-                .envs(self.setup.env.as_deref().unwrap_or_default())
-                .initial_cwd("/workspace")
-                .max_random_size(MAX_RANDOM_BYTES)
-                // Some toolchains import sockets whether or not they use them, so they link and fail.
-                .allow_tcp(false)
-                .allow_udp(false)
-                .allow_ip_name_lookup(false)
-                .build()
-        });
+        if self.wasi.is_none() {
+            self.wasi = Some(self.wasi_builder().build());
+        }
+        let ctx = self.wasi.as_mut().expect("it was just built");
         WasiCtxView { ctx, table: &mut self.table }
     }
 }

@@ -1,14 +1,30 @@
 //! The kinds of component, and how each is linked, described and called.
+//!
+//! A component that exports `skillcell:skill/tools` describes itself. Any other offers what it
+//! exports: `wasi:cli/run` as a command, and the rest as plain functions.
+
+mod command;
+mod plain;
+mod preview1;
+mod request;
+mod skill;
 
 use std::borrow::Cow;
-use std::time::Duration;
 
-use skillcell_core::{Context, ErrorKind, Failure};
-use wasmtime::component::Component;
+use skillcell_core::Failure;
+use wasmtime::component::{Component, InstancePre};
 
-use crate::guest::{Guest, Setup};
+use self::command::Command;
+use self::plain::Functions;
+pub(crate) use self::request::Request;
+use crate::guest::Guest;
 use crate::wit::SkillPre;
-use crate::{Limits, Manifest, Sandbox, pool};
+use crate::{Manifest, NotOffered, Sandbox, SkillKind, pool};
+
+/// The most that a skill's description of itself may take, as JSON.
+const MAX_MANIFEST_BYTES: usize = 1 << 20;
+/// How many reasons are given for a component that offers nothing.
+const REASONS_SHOWN: usize = 5;
 
 /// Why some bytes are not a usable skill.
 #[derive(Debug, thiserror::Error)]
@@ -16,9 +32,9 @@ pub enum LoadError {
     /// They are some other kind of file.
     #[error("it is not a WebAssembly component")]
     NotWasm,
-    /// They are a module, as built for preview 1 or for browsers.
-    #[error("it is a core WebAssembly module, not a component; build it for wasm32-wasip2")]
-    CoreModule,
+    /// They are a module that cannot be made into a component, such as one built for browsers.
+    #[error("it is a core WebAssembly module that {0}")]
+    CoreModule(String),
     /// The file cannot be read.
     #[error(transparent)]
     Read(#[from] std::io::Error),
@@ -31,9 +47,12 @@ pub enum LoadError {
     /// It imports something that the host does not have.
     #[error("it needs something that skillcell does not provide: {0}")]
     MissingImport(wasmtime::Error),
-    /// It lacks the interface of a skill.
+    /// It has the interface of a skill in another shape or version.
     #[error("it does not export `skillcell:skill/tools` as skillcell expects: {0:#}")]
     NotASkill(wasmtime::Error),
+    /// None of its exports can be a tool.
+    #[error("it offers no tools: {0}")]
+    NoTools(String),
     /// Its `describe` did not return.
     #[error("it could not describe itself: {0}")]
     Describe(Failure),
@@ -45,7 +64,7 @@ pub enum LoadError {
 /// The component in a file. Its cost has no bound, so it is part of compiling.
 pub(crate) fn to_component(file: &[u8]) -> Result<Cow<'_, [u8]>, LoadError> {
     match file {
-        [0, b'a', b's', b'm', _, _, 0, 0, ..] => Err(LoadError::CoreModule),
+        [0, b'a', b's', b'm', _, _, 0, 0, ..] => preview1::wrap(file).map(Cow::Owned),
         [0, b'a', b's', b'm', ..] => Ok(file.into()),
         _ => Err(LoadError::NotWasm),
     }
@@ -53,15 +72,26 @@ pub(crate) fn to_component(file: &[u8]) -> Result<Cow<'_, [u8]>, LoadError> {
 
 /// Compiled code with its imports resolved.
 pub(crate) struct Linked {
-    pub entry: SkillPre<Guest>,
+    entry: Entry,
     pub slots: u32,
+}
+
+enum Entry {
+    Skill(SkillPre<Guest>),
+    Exports { linked: InstancePre<Guest>, command: Option<Command>, functions: Functions },
 }
 
 impl Linked {
     pub(crate) fn new(sandbox: &Sandbox, component: &Component) -> Result<Self, LoadError> {
         let linked =
             sandbox.0.linker.instantiate_pre(component).map_err(LoadError::MissingImport)?;
-        let entry = SkillPre::new(linked).map_err(LoadError::NotASkill)?;
+        let entry = if exported_interface(component, skill::INTERFACE).is_some() {
+            Entry::Skill(SkillPre::new(linked).map_err(LoadError::NotASkill)?)
+        } else {
+            let command = Command::find(component);
+            let functions = Functions::find(component, command.as_ref())?;
+            Entry::Exports { linked, command, functions }
+        };
         Ok(Self { entry, slots: pool::slots_for(component) })
     }
 
@@ -69,27 +99,38 @@ impl Linked {
     pub(crate) async fn manifest(
         &self,
         sandbox: &Sandbox,
-        _file: &[u8],
+        file: &[u8],
     ) -> Result<Manifest, LoadError> {
-        let json = self.describe(sandbox).await.map_err(LoadError::Describe)?;
-        Manifest::parse(&json).map_err(LoadError::Manifest)
-    }
-
-    /// Listing runs this for every skill, so its limits are tighter than a call's.
-    async fn describe(&self, sandbox: &Sandbox) -> Result<String, Failure> {
-        let limits =
-            Limits { timeout: Duration::from_secs(5), result: 1 << 20, ..Limits::default() };
-        let _slots = sandbox.0.admission.admit(self.slots, &Context::new()).await?;
-        let cx = Context::new().within(limits.timeout);
-        let setup = Setup { limits, ..Setup::default() };
-        let describe = async |store: &mut _| {
-            let skill = self.entry.instantiate_async(&mut *store).await?;
-            skill.skillcell_skill_tools().call_describe(store).await
+        let (linked, command, functions) = match &self.entry {
+            Entry::Skill(skill) => return skill::describe(skill, self.slots, sandbox).await,
+            Entry::Exports { linked, command, functions } => (linked, command, functions),
         };
-        let json = Guest::run(self.entry.engine(), setup, &cx, describe).await.0?;
-        if json.len() as u64 > limits.result {
-            return Err(Failure::new(ErrorKind::TooLarge, "its manifest is over 1 MiB"));
+        let mut manifest = functions.describe(linked.component(), file);
+        if command.is_some() {
+            manifest.kind = SkillKind::Command;
+            manifest.tools.insert(0, command::spec());
         }
-        Ok(json)
+        match manifest.tools.is_empty() {
+            true => Err(LoadError::NoTools(reasons(&manifest.not_offered))),
+            false => Ok(manifest),
+        }
     }
+}
+
+/// The full name under which `component` exports some version of `interface`.
+fn exported_interface(component: &Component, interface: &str) -> Option<String> {
+    let ty = component.component_type();
+    let mut names = ty.exports(component.engine()).map(|(name, _)| name);
+    names.find(|name| name.split('@').next() == Some(interface)).map(Into::into)
+}
+
+fn reasons(not_offered: &[NotOffered]) -> String {
+    let mut reasons: Vec<_> =
+        not_offered.iter().take(REASONS_SHOWN).map(ToString::to_string).collect();
+    match not_offered.len() {
+        0 => return "it exports no functions, so it may be only partly copied".into(),
+        1..=REASONS_SHOWN => {}
+        all => reasons.push(format!("and {} more", all - REASONS_SHOWN)),
+    }
+    reasons.join("; ")
 }

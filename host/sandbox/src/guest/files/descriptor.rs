@@ -63,6 +63,17 @@ impl Guest {
         operation(&mut self.files()?.transaction, &folder).map_err(convert::error)
     }
 
+    /// As `within`, for an operation that makes or changes something.
+    fn writing<T>(
+        &mut self,
+        fd: &Fd,
+        operation: impl FnOnce(&mut Transaction, &Location) -> Result<T, workspace::FsError>,
+    ) -> FsResult<T> {
+        let (done, folder) = (self.within(fd, operation)?, self.folder(fd)?);
+        self.files()?.note_write(&folder);
+        Ok(done)
+    }
+
     fn writer(&mut self, fd: &Fd, offset: Option<u64>) -> FsResult<Resource<DynOutputStream>> {
         let file = self.file(fd)?.clone();
         if !file.is_writable() {
@@ -95,7 +106,11 @@ impl types::HostDescriptor for Guest {
             folder: open.contains(OpenFlags::DIRECTORY),
             follow: follows(lookup),
         };
-        let Opened { at, file } = self.within(&fd, |files, base| files.open(base, &path, how))?;
+        let open = |files: &mut Transaction, base: &Location| files.open(base, &path, how);
+        let Opened { at, file } = match how.write || how.create || how.truncate {
+            true => self.writing(&fd, open)?,
+            false => self.within(&fd, open)?,
+        };
         Ok(retype(&self.table.push(Descriptor::new(at, file))?))
     }
 
@@ -226,7 +241,7 @@ impl types::HostDescriptor for Guest {
     }
 
     fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
-        self.within(&fd, |files, base| files.create_folder(base, &path))
+        self.writing(&fd, |files, base| files.create_folder(base, &path))
     }
 
     fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
@@ -238,8 +253,8 @@ impl types::HostDescriptor for Guest {
     }
 
     fn rename_at(&mut self, fd: Fd, from: String, to_fd: Fd, to: String) -> FsResult<()> {
-        let to_base = self.folder(&to_fd)?;
-        self.within(&fd, |files, base| files.rename((base, &from), (&to_base, &to)))
+        let from_base = self.folder(&fd)?;
+        self.writing(&to_fd, |files, base| files.rename((&from_base, &from), (base, &to)))
     }
 
     fn link_at(&mut self, _: Fd, _: PathFlags, _: String, _: Fd, _: String) -> FsResult<()> {

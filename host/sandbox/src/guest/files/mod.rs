@@ -5,6 +5,7 @@
 
 mod convert;
 mod descriptor;
+mod root;
 mod streams;
 
 use std::any::Any;
@@ -18,6 +19,7 @@ use wasmtime_wasi::p2::bindings::sync::filesystem::types;
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use self::descriptor::Descriptor;
+use self::root::Root;
 use super::Guest;
 
 /// Bounds the memory of the listings that a guest has open.
@@ -28,12 +30,19 @@ pub(crate) struct Files {
     pub transaction: Transaction,
     data: Mount,
     has_skill_folder: bool,
+    /// `None` if nothing is mounted at `/`.
+    root: Option<Box<Root>>,
     open_entries: usize,
 }
 
 impl Files {
     pub(crate) fn new(transaction: Transaction, data: Mount, has_skill_folder: bool) -> Self {
-        Self { transaction, data, has_skill_folder, open_entries: 0 }
+        Self { transaction, data, has_skill_folder, root: None, open_entries: 0 }
+    }
+
+    fn private_mounts(&self) -> impl Iterator<Item = Mount> + use<> {
+        let skill = self.has_skill_folder.then_some(Mount::Skill);
+        [self.data.clone(), Mount::Tmp].into_iter().chain(skill)
     }
 }
 
@@ -77,11 +86,14 @@ impl Guest {
 impl preopens::Host for Guest {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Resource<types::Descriptor>, String)>> {
         let Some(files) = &self.setup.files else { return Ok(Vec::new()) };
-        let skill = files.has_skill_folder.then_some(Mount::Skill);
-        let mounts = [Mount::Workspace, files.data.clone(), Mount::Tmp].into_iter().chain(skill);
-        let open = |mount: Mount| {
-            let name = mount.guest_path().to_owned();
-            Ok((retype(&self.table.push(Descriptor::new(mount.root(), None))?), name))
+        let hidden =
+            |mount: &Mount| files.root.as_ref().is_some_and(|root| root.hidden.contains(mount));
+        // Go starts in the first of these.
+        let mounts = [Mount::Workspace].into_iter().chain(files.private_mounts());
+        let mounts = mounts.filter(|mount| !hidden(mount)).map(|mount| (mount.guest_path(), mount));
+        let mounts = mounts.chain(files.root.is_some().then_some(("/", Mount::Workspace)));
+        let open = |(name, mount): (&str, Mount)| {
+            Ok((retype(&self.table.push(Descriptor::new(mount.root(), None))?), name.to_owned()))
         };
         mounts.map(open).collect()
     }

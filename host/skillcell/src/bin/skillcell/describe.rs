@@ -34,6 +34,7 @@ pub(crate) fn show(skill: &Skill, json: bool) {
     let manifest = skill.manifest();
     line(format!("{} {}", skill.name(), manifest.version));
     paragraph(2, &manifest.description);
+    line(format!("kind     {}", manifest.kind));
     line(format!("from     {}", skill.identity().origin));
     line(format!("digest   {:?}", skill.identity().digest));
     line(format!("wants    {}", in_words(&json!(manifest.wants))));
@@ -45,6 +46,11 @@ pub(crate) fn show(skill: &Skill, json: bool) {
         .for_each(|setting| line(format!("ignored  {setting}, until you trust it")));
     line(format!("limits   {}", in_words(&limits(&skill.permit().limits))));
     manifest.tools.iter().for_each(show_tool);
+    if !manifest.not_offered.is_empty() {
+        line(String::new());
+        line("not offered".into());
+        manifest.not_offered.iter().for_each(|function| line(format!("  {function}")));
+    }
 }
 
 /// What a skill may do after `grant` or `revoke`.
@@ -94,9 +100,21 @@ fn type_of(schema: &Value) -> String {
         Some(words.collect::<Vec<_>>().join(" or "))
     };
     let name: fn(&Value) -> String = |name| name.as_str().unwrap_or("any").into();
+    let tuple = || {
+        let members = schema["prefixItems"].as_array()?.iter().map(type_of);
+        Some(format!("[{}]", members.collect::<Vec<_>>().join(", ")))
+    };
+    let cases = || {
+        let cases = schema["properties"].as_object().filter(|_| schema["maxProperties"] == 1)?;
+        let cases =
+            cases.iter().map(|(name, payload)| format!("{{{name:?}: {}}}", type_of(payload)));
+        Some(cases.collect::<Vec<_>>().join(" or "))
+    };
     (schema.get("const").map(Value::to_string))
         .or_else(|| options("enum", Value::to_string))
         .or_else(|| options("anyOf", type_of).or_else(|| options("oneOf", type_of)))
+        .or_else(|| schema["contentEncoding"].as_str().map(Into::into))
+        .or_else(|| tuple().or_else(cases))
         .or_else(|| schema.get("items").map(|items| format!("list of {}", type_of(items))))
         .or_else(|| options("type", name))
         .unwrap_or_else(|| name(&schema["type"]))
@@ -106,6 +124,7 @@ fn as_json(skill: &Skill) -> Value {
     let manifest = skill.manifest();
     json!({
         "name": skill.name(),
+        "kind": manifest.kind,
         "version": manifest.version,
         "description": manifest.description,
         "from": skill.identity().origin.to_string(),
@@ -115,6 +134,7 @@ fn as_json(skill: &Skill) -> Value {
         "untrusted": skill.permit().untrusted,
         "limits": limits(&skill.permit().limits),
         "tools": manifest.tools,
+        "not_offered": manifest.not_offered,
     })
 }
 

@@ -1,0 +1,150 @@
+//! One call of a tool, whatever the kind of its component.
+
+use std::io;
+
+use bytesize::ByteSize;
+use serde_json::Value;
+use skillcell_core::{Context, ErrorKind, Failure, Outcome, Output};
+use skillcell_workspace::Transaction;
+use wasmtime::component::InstancePre;
+use wasmtime::{Engine, Store};
+
+use super::command::{self, Command, Invocation};
+use super::plain::{self, Function};
+use super::{Entry, Linked};
+use crate::guest::Guest;
+use crate::wit::{SkillPre, tools};
+use crate::{Cell, Limits, reply};
+
+/// A tool with its input, which can be run more than once.
+pub(crate) enum Request<'a> {
+    Skill { skill: &'a SkillPre<Guest>, tool: &'a str, json: String },
+    Function { linked: &'a InstancePre<Guest>, function: &'a Function, input: Box<Value> },
+    Command { linked: &'a InstancePre<Guest>, command: &'a Command, invocation: Invocation },
+}
+
+/// What a guest gave back.
+pub(crate) enum Returned {
+    Skill(Result<tools::Outcome, tools::Failure>),
+    Function(plain::Returned),
+    Exit(i32),
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn new(
+        linked: &'a Linked,
+        tool: &'a str,
+        input: Value,
+        cell: &Cell,
+    ) -> Result<Self, Failure> {
+        let (linked, command, functions) = match &linked.entry {
+            Entry::Skill(skill) => {
+                let json = serde_json::to_string(&input).expect("a JSON value can be written");
+                check_size(json.len(), &cell.limits)?;
+                return Ok(Self::Skill { skill, tool, json });
+            }
+            Entry::Exports { linked, command, functions } => (linked, command, functions),
+        };
+        let mut length = Length(0);
+        serde_json::to_writer(&mut length, &input).expect("a JSON value can be written");
+        check_size(length.0, &cell.limits)?;
+
+        if let Some(command) = command.as_ref().filter(|_| tool == command::TOOL) {
+            let invocation = Invocation::parse(cell.name.as_str(), input)?;
+            return Ok(Self::Command { linked, command, invocation });
+        }
+        let offered = cell.program.manifest().tools.iter().any(|own| own.name == tool);
+        let function = functions.get(tool).filter(|_| offered);
+        let function =
+            function.ok_or_else(|| Failure::not_found(format!("there is no tool `{tool:.80}`")))?;
+        Ok(Self::Function { linked, function, input: input.into() })
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        match self {
+            Self::Skill { skill, .. } => skill.engine(),
+            Self::Function { linked, .. } | Self::Command { linked, .. } => linked.engine(),
+        }
+    }
+
+    /// Whether the guest was built for skillcell, and so starts in `/workspace` by itself.
+    pub(crate) fn enters_workspace(&self) -> bool {
+        matches!(self, Self::Skill { .. })
+    }
+
+    /// Whether any text among the arguments passes `test`.
+    pub(crate) fn has_argument(&self, test: &dyn Fn(&str) -> bool) -> bool {
+        fn within(value: &Value, test: &dyn Fn(&str) -> bool) -> bool {
+            match value {
+                Value::String(text) => test(text),
+                Value::Array(items) => items.iter().any(|item| within(item, test)),
+                Value::Object(fields) => fields.values().any(|field| within(field, test)),
+                _ => false,
+            }
+        }
+        match self {
+            Self::Skill { .. } => false,
+            Self::Function { input, .. } => within(input, test),
+            Self::Command { invocation, .. } => invocation.args.iter().any(|arg| test(arg)),
+        }
+    }
+
+    /// Runs it in a new instance. The boxes keep the future of a skill's call small.
+    pub(crate) async fn run(&self, store: &mut Store<Guest>) -> wasmtime::Result<Returned> {
+        Ok(match self {
+            Self::Skill { skill, tool, json } => {
+                let skill = skill.instantiate_async(&mut *store).await?;
+                Returned::Skill(skill.skillcell_skill_tools().call_call(store, tool, json).await?)
+            }
+            Self::Function { linked, function, input } => {
+                Returned::Function(Box::pin(function.call(linked, store, input)).await?)
+            }
+            Self::Command { linked, command, invocation } => {
+                Returned::Exit(Box::pin(command.run(linked, store, invocation)).await?)
+            }
+        })
+    }
+
+    /// The outcome of a run that `ended` so. A command takes its streams out of `output`.
+    pub(crate) fn outcome(
+        &self,
+        ended: Result<Returned, Failure>,
+        output: &mut Output,
+        transaction: &mut Transaction,
+        cell: &Cell,
+        cx: &Context,
+    ) -> Result<Outcome, Failure> {
+        match ended {
+            Ok(Returned::Skill(returned)) => reply::outcome(returned, cell, transaction, cx),
+            Ok(Returned::Function(returned)) => plain::outcome(returned, &cell.limits),
+            Ok(Returned::Exit(code)) => command::outcome(Ok(code), output, &cell.limits),
+            Err(failure) if matches!(self, Self::Command { .. }) => {
+                command::outcome(Err(failure), output, &cell.limits)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+fn check_size(input: usize, limits: &Limits) -> Result<(), Failure> {
+    if input as u64 > limits.input {
+        let (size, limit) = (ByteSize(input as u64), ByteSize(limits.input));
+        let message = format!("the input is {size}, over the limit of {limit}; raise `input`");
+        return Err(Failure::new(ErrorKind::TooLarge, message));
+    }
+    Ok(())
+}
+
+/// Counts what is written to it.
+struct Length(usize);
+
+impl io::Write for Length {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! WASI commands, as 0.2 components and as preview 1 modules.
+
+use serde_json::json;
+use skillcell::{ErrorKind, Schema};
+
+use super::*;
+use crate::harness::*;
+
+#[tokio::test]
+async fn a_command_gets_its_name_its_arguments_and_its_input() {
+    let world = world_with(&[]);
+    let (host, stdin) = (world.host(""), "é\n".repeat(100_000));
+    for skill in COMMANDS {
+        let input = json!({ "args": ["name", "cat"], "stdin": stdin });
+        let outcome = succeeded(call(&host, skill, "run", input).await);
+        assert!(
+            outcome.data
+                == json!({ "stdout": format!("{skill}{stdin}"), "stderr": "", "exit_code": 0 })
+        );
+        assert!(outcome.output.is_empty());
+
+        let shown = show(&world, skill);
+        assert_eq!(
+            (&shown["kind"], each(&shown["tools"], "name")),
+            (&json!("command"), vec!["run"])
+        );
+        Schema::compile(&shown["tools"][0]["output_schema"]).unwrap().check(&outcome.data).unwrap();
+        succeeded(call(&host, skill, "run", json!({})).await);
+        assert_ends_as(
+            &call(&host, skill, "run", json!({ "args": ["a\0"] })).await,
+            ErrorKind::InvalidInput,
+        );
+    }
+}
+
+#[tokio::test]
+async fn only_an_exit_with_zero_keeps_the_writes() {
+    let world = world_with(&[]);
+    let host = world.host(ALL);
+    // Rust's own library for 0.2 reports every failure as 1.
+    for (skill, asked, code) in
+        [("p1", 3, 3), ("p1", 256, 256), ("p2", 3, 1), ("p1", 0, 0), ("p2", 0, 0)]
+    {
+        let args = json!([format!("write {skill} x"), "print 1", format!("exit {asked}")]);
+        let outcome = call(&host, skill, "run", json!({ "args": args })).await;
+        assert_eq!(outcome.data, json!({ "stdout": "x", "stderr": "", "exit_code": code }));
+        assert_eq!(outcome.error(), (code != 0).then_some(ErrorKind::Failed));
+        assert_eq!(world.path(skill).exists(), code == 0);
+    }
+}
+
+#[tokio::test]
+async fn the_streams_survive_a_crash_and_what_is_dropped_is_counted() {
+    let world = world_with(&[]);
+    let host = world.host(r#"output = "1000B""#);
+    for skill in COMMANDS {
+        let outcome = call(&host, skill, "run", json!({ "args": ["print 1005", "crash"] })).await;
+        assert_ends_as(&outcome, ErrorKind::Trap);
+        assert_eq!(outcome.data["stdout"], "x".repeat(1000));
+        assert!(outcome.data["stderr"].as_str().unwrap().contains("as asked"));
+        assert_eq!((&outcome.data["exit_code"], outcome.output.dropped_bytes), (&json!(null), 5));
+    }
+}
+
+#[tokio::test]
+async fn the_streams_count_as_the_result() {
+    let world = world_with(&[]);
+    let host = world.host(r#"result = "100B""#);
+    succeeded(call(&host, "p2", "run", json!({ "args": ["print 100"] })).await);
+    assert_ends_as(
+        &call(&host, "p2", "run", json!({ "args": ["print 101"] })).await,
+        ErrorKind::TooLarge,
+    );
+}
+
+#[test]
+fn a_command_for_a_later_patch_of_wasi_keeps_its_code_and_its_other_functions() {
+    let component = r#"(component
+      (import "wasi:cli/exit@0.2.99" (instance $cli (export "exit-with-code" (func (param "status-code" u8)))))
+      (core func $exit (canon lower (func $cli "exit-with-code")))
+      (core module $main
+        (import "" "exit" (func $exit (param i32)))
+        (func (export "run") (result i32) (call $exit (i32.const 42)) unreachable)
+        (func (export "seven") (result i32) (i32.const 7)))
+      (core instance $main (instantiate $main (with "" (instance (export "exit" (func $exit))))))
+      (func $run (result (result)) (canon lift (core func $main "run")))
+      (func $seven (result u8) (canon lift (core func $main "seven")))
+      (instance $command (export "run" (func $run)))
+      (instance $own (export "run" (func $seven)))
+      (export "wasi:cli/run@0.2.99" (instance $command))
+      (export "acme:jobs/queue" (instance $own)))"#;
+    let world = World::new();
+    world.install("both.wasm", wat::parse_str(component).unwrap());
+    assert_eq!(world.call("both run", json!({})).json()["exit_code"], 42);
+    assert_eq!(world.call("both queue_run", json!({})).json(), 7);
+}
