@@ -19,6 +19,7 @@ mod kinds;
 mod like_a_disk;
 mod limits;
 mod loading;
+mod mcp;
 mod network;
 mod trust;
 mod undo;

@@ -25,6 +25,7 @@ mod history;
 mod home;
 mod host;
 mod layers;
+pub mod mcp;
 mod permits;
 mod toolbox;
 mod trust;

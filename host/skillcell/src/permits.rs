@@ -154,7 +154,9 @@ impl Layers {
     /// Whether a secret's value is in this variable, which no guest may then see.
     fn holds_secret(&self, variable: &str) -> bool {
         let mut secrets = self.user.config.secrets().iter().chain(self.project.config.secrets());
-        secrets.any(|(name, secret)| name == variable || secret.env.as_deref() == Some(variable))
+        variable == crate::mcp::TOKEN_VARIABLE
+            || secrets
+                .any(|(name, secret)| name == variable || secret.env.as_deref() == Some(variable))
     }
 }
 

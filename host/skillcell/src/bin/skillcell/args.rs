@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use skillcell::agent::Agent;
+use skillcell::mcp::{Address, Listing};
 use skillcell::{Capability, Glob, Grants, HostGrant, Id, Settings, Size, SkillName, Timeout};
 
 /// Runs AI-agent skills as sandboxed WebAssembly components.
@@ -94,6 +95,18 @@ pub(crate) enum Command {
         #[command(flatten)]
         allowed: Allowed,
     },
+    /// Serve the skills to an MCP client, on standard input and output or over HTTP
+    #[command(after_help = "Example:\n  skillcell mcp --workspace ~/notes --except files__delete")]
+    Mcp {
+        /// Listen on this port or loopback address. Clients need a bearer token: SKILLCELL_MCP_TOKEN,
+        /// or else one that is generated
+        #[arg(long, value_name = "ADDR")]
+        http: Option<Address>,
+        #[command(flatten)]
+        offered: Offered,
+        #[command(flatten)]
+        allowed: Allowed,
+    },
     /// Give a skill lasting access
     #[command(
         after_help = "Example:\n  skillcell grant report --read 'docs/**' --write out --net api.example.com"
@@ -154,6 +167,22 @@ pub(crate) enum RunAction {
     Save { id: Id },
     /// Let a run be pruned, even if it never finished
     Unsave { id: Id },
+}
+
+#[derive(Args)]
+pub(crate) struct Offered {
+    /// Offer only these skills and tools
+    #[arg(long, value_name = "SKILL[__TOOL]", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Do not offer these skills and tools
+    #[arg(long, value_name = "SKILL[__TOOL]", value_delimiter = ',')]
+    pub except: Vec<String>,
+    /// Offer this skill's tools under their own names, with no `SKILL__`
+    #[arg(long, value_name = "SKILL")]
+    pub unprefixed: Option<SkillName>,
+    /// List `all` tools, or a `search` tool and a call tool; `auto` lists up to 40
+    #[arg(long, value_name = "HOW", default_value = "auto")]
+    pub list: Listing,
 }
 
 #[derive(Args)]

@@ -9,7 +9,7 @@ use crate::progress::Progress;
 use crate::report::{self, Exit};
 use crate::session::Session;
 use crate::signals::interruptible;
-use crate::{Mistake, consent, describe, input, runs, terminal};
+use crate::{Mistake, consent, describe, input, mcp, runs, terminal};
 
 pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit, Mistake> {
     let json = session.common.json;
@@ -38,6 +38,10 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             let exit = report::answer(&outcome, &progress.last_reply(), json);
             consent::print_remedies(session, &outcome);
             return Ok(exit);
+        }
+        Command::Mcp { http, offered, allowed } => {
+            session.allow(allowed);
+            return mcp::serve(session, http, offered).await;
         }
         Command::Grant { skill: name, access, global } => {
             let nothing = || {

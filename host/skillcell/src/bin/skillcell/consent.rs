@@ -13,38 +13,45 @@ use crate::{Mistake, terminal};
 pub(crate) fn review_trust(session: &mut Session, skills: &[Arc<Skill>]) -> Result<bool, Mistake> {
     let mut changed = false;
     for skill in skills.iter().filter(|skill| !skill.permit().untrusted.is_empty()) {
-        let name = skill.name();
-        terminal::status(&format!(
-            "You have not trusted these settings for `{name}` as it is now:"
-        ));
-        skill
-            .permit()
-            .untrusted
-            .iter()
-            .for_each(|setting| terminal::status(&format!("  {setting}")));
+        print_untrusted(skill);
         if confirm("Trust them?") {
             session.host()?.trust(skill)?;
             changed = true;
         } else {
-            let command = session.command_line(["trust", session.spelling(name)]);
-            terminal::status(&format!("They are ignored. To accept them: {command}"));
+            print_how_to_trust(session, skill);
         }
     }
     Ok(changed)
 }
 
-/// Prints, for each skill, the command that would grant what it was denied.
+pub(crate) fn print_untrusted(skill: &Skill) {
+    let name = skill.name();
+    terminal::status(&format!("You have not trusted these settings for `{name}` as it is now:"));
+    skill.permit().untrusted.iter().for_each(|setting| terminal::status(&format!("  {setting}")));
+}
+
+pub(crate) fn print_how_to_trust(session: &Session, skill: &Skill) {
+    let command = session.command_line(["trust", session.spelling(skill.name())]);
+    terminal::status(&format!("They are ignored. To accept them: {command}"));
+}
+
 pub(crate) fn print_remedies(session: &Session, outcome: &Outcome) {
-    for (skill, grants) in remedies(outcome) {
+    for command in remedy_commands(session, outcome) {
+        terminal::status(&format!("to grant that: {command}"));
+    }
+}
+
+/// For each skill, the command that would grant what it was denied.
+pub(crate) fn remedy_commands(session: &Session, outcome: &Outcome) -> Vec<String> {
+    let command = |(skill, grants): (_, Grants)| {
         let options: Vec<_> =
             grants.access.iter().map(|(capability, _)| format!("--{capability}")).collect();
         let values: Vec<_> = grants.access.iter().map(|(_, value)| not_an_option(value)).collect();
         let pairs =
             options.iter().zip(&values).flat_map(|(option, value)| [option.as_str(), value]);
-        let command =
-            session.command_line(["grant", session.spelling(skill)].into_iter().chain(pairs));
-        terminal::status(&format!("to grant that: {command}"));
-    }
+        session.command_line(["grant", session.spelling(skill)].into_iter().chain(pairs))
+    };
+    remedies(outcome).into_iter().map(command).collect()
 }
 
 /// After a call of `skill` that failed and left no trace, offers to grant what it was denied. Says

@@ -5,6 +5,7 @@ mod commands;
 mod consent;
 mod describe;
 mod input;
+mod mcp;
 mod progress;
 mod report;
 mod runs;
@@ -27,7 +28,8 @@ fn main() {
     let Cli { command, common } = Cli::parse();
     start_logging();
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    let is_lasting = matches!(command, Command::Agent { .. } | Command::Run { .. });
+    let is_lasting =
+        matches!(command, Command::Agent { .. } | Command::Run { .. } | Command::Mcp { .. });
     if !is_lasting {
         // A single call runs on this thread, and needs another only for signals and requests.
         runtime.worker_threads(1);

@@ -8,19 +8,29 @@ use tokio::signal::unix::{SignalKind, signal};
 /// What a signal cancels. With nothing under way, it ends the process.
 static UNDER_WAY: Mutex<Option<CancellationToken>> = Mutex::new(None);
 
-/// Does `work` in the context of a new run. The first signal cancels it, which lets a commit under way
-/// finish. A second leaves at once, and the next command then rolls that commit back.
+/// Does `work` in the context of a new run, which a signal cancels.
 pub(crate) async fn interruptible<T>(
     observer: Arc<dyn Observer>,
     work: impl AsyncFnOnce(Context) -> T,
 ) -> T {
+    let mut cx = Context::new().observed_by(observer);
+    cancellable(async |cancel| {
+        cx.cancel = cancel;
+        work(cx).await
+    })
+    .await
+}
+
+/// The first signal cancels `work`, which lets a commit under way finish. A second leaves at once,
+/// and the next command then rolls that commit back.
+pub(crate) async fn cancellable<T>(work: impl AsyncFnOnce(CancellationToken) -> T) -> T {
     static LISTENING: OnceLock<()> = OnceLock::new();
     LISTENING.get_or_init(|| {
         [SignalKind::interrupt(), SignalKind::terminate()].into_iter().for_each(listen)
     });
-    let cx = Context::new().observed_by(observer);
-    replace(Some(cx.cancel.clone()));
-    let done = work(cx).await;
+    let cancel = CancellationToken::new();
+    replace(Some(cancel.clone()));
+    let done = work(cancel).await;
     replace(None);
     done
 }

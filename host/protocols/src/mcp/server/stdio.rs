@@ -1,0 +1,110 @@
+//! One client, on standard input and output.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::transport::io::stdio_pipes;
+use rmcp::{RoleServer, ServiceExt};
+use skillcell_core::CancellationToken;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::UnixStream;
+
+use super::handler::Handler;
+use super::{MAX_MESSAGE, Server};
+
+/// How long calls may go on once the input has ended. A script that pipes its requests in still
+/// wants their answers, while a client that has left sends a signal after two seconds.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// Pipes and sockets are polled, since handing each read and write to another thread would take
+/// longer than a call. Files and terminals are left blocking.
+pub(super) async fn serve(server: Arc<Server>, stop: CancellationToken) -> io::Result<()> {
+    match (socket(io::stdin()), socket(io::stdout())) {
+        // Node gives its children these.
+        (Some(input), Some(output)) => {
+            converse(server, (polled(input)?, polled(output)?), stop).await
+        }
+        _ => converse(server, stdio_pipes(), stop).await,
+    }
+}
+
+fn socket(stream: impl AsFd) -> Option<net::UnixStream> {
+    let socket = net::UnixStream::from(stream.as_fd().try_clone_to_owned().ok()?);
+    socket.local_addr().is_ok().then_some(socket)
+}
+
+fn polled(socket: net::UnixStream) -> io::Result<UnixStream> {
+    socket.set_nonblocking(true)?;
+    UnixStream::from_std(socket)
+}
+
+async fn converse(
+    server: Arc<Server>,
+    (input, output): (
+        impl AsyncRead + Send + Unpin + 'static,
+        impl AsyncWrite + Send + Unpin + 'static,
+    ),
+    stop: CancellationToken,
+) -> io::Result<()> {
+    let ended = CancellationToken::new();
+    let lines = AsyncRwTransport::new(input, output).with_max_line_length(MAX_MESSAGE);
+    let client = Client { lines, ended: ended.clone() };
+    let session = async {
+        match Handler::new(server, ended.clone()).serve_with_ct(client, stop.clone()).await {
+            Ok(session) => session.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
+                Ok(())
+            }
+            Err(error) => Err(io::Error::other(error)),
+        }
+    };
+    let cancel_stragglers = async {
+        ended.cancelled().await;
+        tokio::time::sleep(GRACE).await;
+        stop.cancel();
+        std::future::pending().await
+    };
+    tokio::select! {
+        result = session => result,
+        never = cancel_stragglers => never,
+    }
+}
+
+/// Says when the input has ended.
+struct Client<T> {
+    lines: T,
+    ended: CancellationToken,
+}
+
+impl<T: Transport<RoleServer>> Transport<RoleServer> for Client<T> {
+    type Error = T::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        self.lines.send(message)
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        while let Some(message) = self.lines.receive().await {
+            // We ask nothing, and before the handshake rmcp would end at a stray answer.
+            if matches!(message, JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_)) {
+                return Some(message);
+            }
+        }
+        self.ended.cancel();
+        None
+    }
+
+    async fn close(&mut self) -> Result<(), T::Error> {
+        self.lines.close().await
+    }
+}

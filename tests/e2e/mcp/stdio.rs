@@ -1,0 +1,111 @@
+//! The standard streams: what may come in, what goes out, and how it all ends.
+
+use std::fs::File;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::Stdio;
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use super::client::{Client, request};
+use super::{NEW, OLD, REVISIONS, with_fixture};
+use crate::harness::{Ran, Running, World};
+
+pub(super) const PATIENT: [&str; 4] = ["--allow-write", "begun", "--timeout", "1h"];
+
+/// Asserts that the one call so far was cancelled, and left nothing.
+#[track_caller]
+pub(super) fn assert_cancelled(world: &World) {
+    let runs = world.run(&["runs", "--json"]).json();
+    assert_eq!(runs.as_array().unwrap().len(), 1, "{runs}");
+    assert!(runs.to_string().contains("cancelled"), "{runs}");
+    assert!(world.tree().is_empty());
+}
+
+#[test]
+fn bad_lines_and_a_guests_printing_leave_the_stream_intact() {
+    let world = World::new();
+    let mut client = Client::start(&world, NEW, &[]);
+    for _before_and_after_the_first_call in 0..2 {
+        client.write(r#"{"jsonrpc":"2.0","id":"nobody asked","result":{}}"#);
+        client.write(b"{ not JSON \xff");
+        client.write("");
+        client.write("[1, 2]");
+        assert_eq!(client.response()["error"]["code"], -32600);
+        assert_eq!(client.call("probe__say", json!({ "text": "noise\n" }))["data"], "noise\n");
+    }
+    client.finish();
+}
+
+#[test]
+fn an_input_over_its_limit_is_a_tool_error_and_a_line_over_its_own_is_refused() {
+    let world = World::new();
+    let mut client = Client::start(&world, OLD, &[]);
+    let of = |bytes| json!({ "value": "x".repeat(bytes) });
+    assert_eq!(client.call("probe__echo", of(16 << 20))["error"]["kind"], "too-large");
+    assert_eq!(client.try_call("probe__echo", of(20 << 20))["error"]["code"], -32600);
+    assert_eq!(client.call("probe__echo", of(1))["data"], "x");
+}
+
+#[test]
+fn sockets_and_files_serve_as_well_as_pipes() {
+    let world = World::new();
+    let [(input, its_input), (output, its_output)] = [(); 2].map(|()| UnixStream::pair().unwrap());
+    let server = (world.command(&["mcp"]).stderr(Stdio::piped()))
+        .stdin(OwnedFd::from(its_input))
+        .stdout(OwnedFd::from(its_output))
+        .spawn();
+    let mut client = Client::over(Running(server.unwrap()), OLD, input, output);
+    let large = "x".repeat(1 << 20);
+    assert!(client.call("probe__echo", json!({ "value": large }))["data"] == large);
+    client.finish();
+
+    world.write("../in", format!("{}\n", request(NEW, 1, "server/discover", json!({}))));
+    let ran = world.command(&["mcp"]).stdin(File::open(world.path("../in")).unwrap()).output();
+    assert_eq!(Ran::from(ran.unwrap()).succeeded().json()["id"], 1);
+}
+
+#[test]
+fn a_slow_call_holds_up_no_other_and_can_be_cancelled() {
+    for revision in REVISIONS {
+        let world = with_fixture();
+        let mut client = Client::start(&world, revision, &PATIENT);
+        let id = client.start_endless_call();
+        assert_eq!(client.call("search_tools", json!({ "query": "echo" }))["status"], "success");
+        client.notify("cancelled", json!({ "requestId": id }));
+        while world.run(&["runs", "--json"]).json() == json!([]) {}
+        assert_cancelled(&world);
+        // A cancelled request gets no answer, so the next one to come is this one's.
+        assert_eq!(client.call("probe__echo", json!({ "value": 1 }))["data"], 1);
+    }
+}
+
+#[test]
+fn the_end_of_input_or_a_signal_cancels_calls_and_records_them() {
+    let leave: fn(&mut Client) = Client::close_input;
+    for end in [leave, |client| client.server.signal(Signal::TERM)] {
+        let world = with_fixture();
+        let mut client = Client::start(&world, OLD, &PATIENT);
+        client.start_endless_call();
+        end(&mut client);
+        assert_eq!(client.response()["result"]["structuredContent"]["error"]["kind"], "cancelled");
+        client.finish();
+        assert_cancelled(&world);
+    }
+}
+
+#[test]
+fn untrusted_settings_are_ignored_and_reported() {
+    let world = World::with(&[("skillcell.toml", "[skills.probe]\nread = ['a']"), ("a", "")]);
+    let mut client = Client::start(&world, OLD, &[]);
+    let reply = client.call("probe__files", json!({ "ops": [{ "read": "a" }] }));
+    assert_eq!(reply["denied"][0]["target"], "a");
+    client.server.wait_for("To accept them: skillcell trust probe --workspace /");
+}
+
+#[test]
+fn a_server_started_in_the_root_folder_asks_for_a_workspace() {
+    let ran = World::new().command(&["mcp", "--json"]).current_dir("/").output().unwrap();
+    Ran::from(ran).failed(2, &["--workspace"]);
+}
