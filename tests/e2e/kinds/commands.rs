@@ -94,3 +94,26 @@ fn a_command_for_a_later_patch_of_wasi_keeps_its_code_and_its_other_functions() 
     assert_eq!(world.call("both run", json!({})).json()["exit_code"], 42);
     assert_eq!(world.call("both queue_run", json!({})).json(), 7);
 }
+
+#[test]
+fn a_program_that_claims_its_memory_as_go_does_spares_the_adapter() {
+    // The runtime's record is at 1024: the address of its header, and at 1296 the end of its data.
+    let module = r#"(module
+      (import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))
+      (memory (export "memory") 17)
+      (global (mut i32) (i32.const 0))
+      (data (i32.const 0) "\08\00\00\00\02\00\00\00go")
+      (data (i32.const 512) "\f1\ff\ff\ff")
+      (data (i32.const 1024) "\00\02")
+      (data (i32.const 1296) "\00\00\01")
+      (func $print (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 16))))
+      (func (export "_start") (local $end i32)
+        (call $print)
+        (local.set $end (i32.load (i32.const 1296)))
+        (memory.fill (local.get $end) (i32.const 255)
+          (i32.sub (i32.shl (memory.size) (i32.const 16)) (local.get $end)))
+        (call $print)))"#;
+    let world = World::new();
+    world.install("go.wasm", wat::parse_str(module).unwrap());
+    assert_eq!(world.call("go run", json!({})).succeeded().json()["stdout"], "gogo");
+}

@@ -3,6 +3,8 @@
 //! The standard adapter turns its imports into WASI 0.2, so its files go through the transaction
 //! like any other guest's.
 
+mod go;
+
 use std::fmt::Display;
 
 use wasi_preview1_component_adapter_provider::{
@@ -38,7 +40,9 @@ pub(super) fn wrap(file: &[u8]) -> Result<Vec<u8>, LoadError> {
             return Err(LoadError::CoreModule(why.into()));
         }
     };
-    let encoder = ComponentEncoder::default().module(&survey.keeping_exit_codes());
+    let module = survey.keeping_exit_codes();
+    let module = go::with_room_for_adapter(&module).unwrap_or(module);
+    let encoder = ComponentEncoder::default().module(&module);
     let component = encoder.and_then(|encoder| encoder.adapter(PREVIEW1, adapter)?.encode());
     component.map_err(|error| refusal("cannot be made into a component", error))
 }
