@@ -4,6 +4,7 @@ mod client;
 mod http;
 mod offer;
 mod peers;
+mod replacing;
 mod results;
 mod stdio;
 
