@@ -67,6 +67,15 @@ pub fn call(toolbox: Arc<dyn Toolbox>) -> Arc<dyn Tool> {
     Arc::new(Call { spec, toolbox })
 }
 
+/// A toolbox may keep its caller waiting while a skill compiles.
+async fn unless_stopped<T>(work: impl Future<Output = T>, cx: &Context) -> Result<T, Failure> {
+    tokio::select! {
+        biased;
+        done = work => Ok(done),
+        reason = cx.stopped() => Err(reason),
+    }
+}
+
 struct Search {
     spec: ToolSpec,
     toolbox: Arc<dyn Toolbox>,
@@ -78,9 +87,12 @@ impl Tool for Search {
         &self.spec
     }
 
-    async fn call(&self, input: Value, _: &Context) -> Outcome {
+    async fn call(&self, input: Value, cx: &Context) -> Outcome {
         let limit = input["limit"].as_f64().map_or(DEFAULT_LIMIT, |limit| limit as usize);
-        let tools = self.toolbox.tools().await;
+        let tools = match unless_stopped(self.toolbox.tools(), cx).await {
+            Ok(tools) => tools,
+            Err(reason) => return reason.into(),
+        };
         let specs: Vec<_> = tools.iter().map(|tool| tool.spec()).collect();
         let ranked = rank(input["query"].as_str().unwrap_or_default(), &specs);
         let message = match ranked.len() {
@@ -175,7 +187,7 @@ impl Tool for Call {
     }
 
     async fn call(&self, input: Value, cx: &Context) -> Outcome {
-        match self.order(input).await {
+        match unless_stopped(self.order(input), cx).await.flatten() {
             Ok((tool, input)) => tool.call(input, cx).await,
             Err(failure) => {
                 // No other tool will tell the observers of this call.
@@ -238,6 +250,25 @@ mod tests {
         }
         let nothing = search.call(json!({ "query": "weather" }), &cx).await;
         assert!(nothing.message.ends_with("one of: files, table"), "{}", nothing.message);
+    }
+
+    #[tokio::test]
+    async fn both_can_be_cancelled_while_the_toolbox_is_not_ready() {
+        struct Loading;
+
+        #[async_trait]
+        impl Toolbox for Loading {
+            async fn tools(&self) -> Vec<Arc<dyn Tool>> {
+                std::future::pending().await
+            }
+        }
+
+        let (loading, cx) = (Arc::new(Loading), Context::new());
+        cx.cancel.cancel();
+        for (tool, field) in [(search(loading.clone()), "query"), (call(loading), "name")] {
+            let outcome = tool.call(json!({ field: "any" }), &cx).await;
+            assert_eq!(outcome.error(), Some(ErrorKind::Cancelled));
+        }
     }
 
     #[tokio::test]

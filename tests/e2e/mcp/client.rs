@@ -11,7 +11,7 @@ use super::NEW;
 use crate::harness::{Running, World};
 
 /// Turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_mins(3);
+pub(super) const PATIENCE: Duration = Duration::from_mins(3);
 
 pub(super) struct Client {
     pub server: Running,

@@ -8,7 +8,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::client::{Client, endless_call, handshake, request};
-use super::stdio::{PATIENT, assert_cancelled};
+use super::stdio::{PATIENT, assert_cancelled, wait_for_a_run};
 use super::{NEW, OLD, with_fixture};
 use crate::harness::{Ran, Running, World};
 
@@ -158,7 +158,7 @@ async fn a_call_is_cancelled_when_its_client_or_the_server_goes_away() {
             if let Some(close) = close {
                 assert!(status(close.bearer_auth(&served.token)).await.is_success());
             }
-            while world.run(&["runs", "--json"]).json() == json!([]) {}
+            wait_for_a_run(&world);
         }
         served.stop();
         assert_cancelled(&world);

@@ -4,15 +4,23 @@ use std::fs::File;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::Stdio;
+use std::time::Instant;
 
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::client::{Client, request};
+use super::client::{Client, PATIENCE, request};
 use super::{NEW, OLD, REVISIONS, with_fixture};
 use crate::harness::{Ran, Running, World};
 
 pub(super) const PATIENT: [&str; 4] = ["--allow-write", "begun", "--timeout", "1h"];
+
+pub(super) fn wait_for_a_run(world: &World) {
+    let started = Instant::now();
+    while world.run(&["runs", "--json"]).json() == json!([]) {
+        assert!(started.elapsed() < PATIENCE, "no call has ended");
+    }
+}
 
 /// Asserts that the one call so far was cancelled, and left nothing.
 #[track_caller]
@@ -74,7 +82,7 @@ fn a_slow_call_holds_up_no_other_and_can_be_cancelled() {
         let id = client.start_endless_call();
         assert_eq!(client.call("search_tools", json!({ "query": "echo" }))["status"], "success");
         client.notify("cancelled", json!({ "requestId": id }));
-        while world.run(&["runs", "--json"]).json() == json!([]) {}
+        wait_for_a_run(&world);
         assert_cancelled(&world);
         // A cancelled request gets no answer, so the next one to come is this one's.
         assert_eq!(client.call("probe__echo", json!({ "value": 1 }))["data"], 1);
