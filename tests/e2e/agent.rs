@@ -2,7 +2,7 @@
 
 #[path = "../../host/agent/tests/agent/server.rs"]
 #[allow(dead_code, reason = "the agent's own tests use the rest")]
-mod server;
+pub(crate) mod server;
 
 use std::sync::Arc;
 

@@ -21,6 +21,7 @@ mod limits;
 mod loading;
 mod mcp;
 mod network;
+mod servers;
 mod trust;
 mod undo;
 mod web;

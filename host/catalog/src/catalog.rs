@@ -101,6 +101,11 @@ impl Catalog {
         self.changes.subscribe()
     }
 
+    /// Marks [`Self::changes`], for tools that are offered beside the skills'.
+    pub fn notifier(&self) -> watch::Sender<()> {
+        self.changes.clone()
+    }
+
     /// The files and folders in which a change can matter.
     pub fn places(&self) -> Vec<PathBuf> {
         let shelf = self.shelf.read();
@@ -117,6 +122,11 @@ impl Catalog {
     /// The names of the skills that every catalog has.
     pub fn bundled_names() -> impl Iterator<Item = &'static str> + Clone {
         bundled::SKILLS.iter().map(|(name, _)| *name)
+    }
+
+    /// Whether only a bundled skill may have this name.
+    pub fn is_reserved(name: &SkillName) -> bool {
+        bundled::is_reserved(name.as_str())
     }
 
     /// The names of all skills, whether or not they load.

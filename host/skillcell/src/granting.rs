@@ -162,7 +162,7 @@ impl Host {
     }
 
     /// Runs `change` on the files as they are now, with other processes kept out, and stores the trust.
-    fn change_settings(
+    pub(crate) fn change_settings(
         &self,
         change: impl FnOnce(&mut Layers) -> Result<(), Error>,
     ) -> Result<(), Error> {
@@ -173,7 +173,10 @@ impl Host {
         let mut layers = Layers { command: Default::default(), ..earlier.reread()? };
         change(&mut layers)?;
         layers.user.trust.save().and_then(|()| layers.project.trust.save())?;
-        self.0.user.reread().map(|()| self.0.catalog.renew())
+        self.0.user.reread()?;
+        self.0.servers.renew();
+        self.0.catalog.renew();
+        Ok(())
     }
 }
 

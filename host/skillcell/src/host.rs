@@ -15,6 +15,7 @@ use skillcell_workspace::{Workspace, WorkspaceError};
 use crate::archive::Archive;
 use crate::follow::Follower;
 use crate::layers::Layers;
+use crate::servers::Servers;
 use crate::user::User;
 use crate::{Error, Home, Settings};
 
@@ -30,6 +31,7 @@ pub struct Host(pub(crate) Arc<Parts>);
 pub(crate) struct Parts {
     pub follower: Option<Follower>,
     pub catalog: Arc<Catalog>,
+    pub servers: Arc<Servers>,
     pub user: Arc<User>,
     pub archive: Arc<Archive>,
 }
@@ -114,9 +116,11 @@ impl Builder {
         let user = Arc::new(User::new(layers, archive.clone(), sources.private.clone()));
         let catalog = Arc::new(Catalog::open(sandbox, workspace, sources, user.clone()));
         user.layers().check_spelling(&catalog)?;
-        let follower = (!is_fixed).then(|| Follower::start(catalog.clone(), user.clone()));
+        let servers = Arc::new(Servers::new(user.clone(), archive.clone(), catalog.notifier()));
+        let follower =
+            (!is_fixed).then(|| Follower::start(catalog.clone(), user.clone(), servers.clone()));
         let follower = follower.transpose().map_err(Error::Follow)?;
-        Ok(Host(Arc::new(Parts { follower, catalog, user, archive })))
+        Ok(Host(Arc::new(Parts { follower, catalog, servers, user, archive })))
     }
 
     fn root(&self) -> Result<PathBuf, Error> {
@@ -172,12 +176,12 @@ impl Host {
         }
     }
 
-    /// The flow in a file, as a tool whose steps call this host's skills.
+    /// The flow in a file, as a tool whose steps call this host's skills and servers.
     pub async fn flow(&self, path: &Path) -> Result<Arc<dyn Tool>, Error> {
         Ok(Flow::parse(Source::read(path)?)?.bind(self).await?)
     }
 
-    /// An agent that has this host's skills as its tools.
+    /// An agent that has this host's skills and servers as its tools.
     pub fn agent(&self, model: Arc<dyn Model>) -> Agent {
         Agent::new(model, Arc::new(self.clone()))
     }

@@ -11,7 +11,7 @@ use skillcell_core::SkillName;
 use skillcell_sandbox::Secret;
 use skillcell_workspace::{Glob, Protected};
 
-use crate::config::SecretSettings;
+use crate::config::{Place, SecretSettings};
 use crate::layers::Layers;
 use crate::trust::{Claim, Tie};
 use crate::{Scope, Settings};
@@ -154,9 +154,11 @@ impl Layers {
     /// Whether a secret's value is in this variable, which no guest may then see.
     fn holds_secret(&self, variable: &str) -> bool {
         let mut secrets = self.user.config.secrets().iter().chain(self.project.config.secrets());
-        variable == crate::mcp::TOKEN_VARIABLE
-            || secrets
-                .any(|(name, secret)| name == variable || secret.env.as_deref() == Some(variable))
+        let mut servers = self.user.config.servers().chain(self.project.config.servers());
+        variable == crate::mcp::TOKEN_VARIABLE || secrets.any(|(name, secret)| name == variable || secret.env.as_deref() == Some(variable))
+            || servers.any(|(_, server)| {
+                matches!(&server.place, Place::Web(web) if web.token_env.as_deref() == Some(variable))
+            })
     }
 }
 

@@ -10,25 +10,24 @@ use tokio::sync::watch;
 
 use crate::Host;
 
+/// The tools of skills, and then those of servers.
 #[async_trait]
 impl Toolbox for Host {
     async fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        let catalog = &self.0.catalog;
-        match &self.0.follower {
-            Some(follower) => follower.offer_all().await,
-            None => {
-                catalog.load_all().await;
-                catalog.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
-            }
-        }
-        let skills = catalog.loaded();
-        skills.iter().flat_map(|skill| skill.tools()).map(|tool| self.current(&**tool)).collect()
+        let (skills, servers) = (Skills(self.clone()), &self.0.servers);
+        let (mut tools, remote) = tokio::join!(skills.tools(), servers.tools());
+        tools.retain(|tool| servers.in_use(halves(tool.spec()).0).is_none());
+        tools.extend(remote.iter().map(|tool| self.current(&**tool, Kind::Server)));
+        tools
     }
 
     async fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {
-        match split_tool_name(name) {
-            Some((skill, tool)) => Ok(self.current(&**self.skill(skill).await?.tool(tool)?)),
-            None => self.tools().await.find(name).await,
+        let Some((owner, tool)) = split_tool_name(name) else {
+            return self.tools().await.find(name).await;
+        };
+        match self.server(owner) {
+            Some(server) => Ok(self.current(&*server.tool(tool).await?, Kind::Server)),
+            None => Skills(self.clone()).find(name).await,
         }
     }
 
@@ -38,16 +37,61 @@ impl Toolbox for Host {
 }
 
 impl Host {
-    fn current(&self, tool: &dyn Tool) -> Arc<dyn Tool> {
-        Arc::new(Current { host: self.clone(), spec: tool.spec().clone() })
+    /// The tools of skills alone. All of them are sandboxed, and no server is ever started for them.
+    pub fn sandboxed(&self) -> Arc<dyn Toolbox> {
+        Arc::new(Skills(self.clone()))
+    }
+
+    fn current(&self, tool: &dyn Tool, kind: Kind) -> Arc<dyn Tool> {
+        Arc::new(Current { host: self.clone(), spec: tool.spec().clone(), kind })
     }
 }
 
-/// A skill's tool by its name. However long it is held, each call gets the code and the grants of
+struct Skills(Host);
+
+#[async_trait]
+impl Toolbox for Skills {
+    async fn tools(&self) -> Vec<Arc<dyn Tool>> {
+        let Self(host) = self;
+        let catalog = &host.0.catalog;
+        match &host.0.follower {
+            Some(follower) => follower.offer_all().await,
+            None => {
+                catalog.load_all().await;
+                catalog.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
+            }
+        }
+        let skills = catalog.loaded();
+        let tools = skills.iter().flat_map(|skill| skill.tools());
+        tools.map(|tool| host.current(&**tool, Kind::Skill)).collect()
+    }
+
+    async fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {
+        let Self(host) = self;
+        match split_tool_name(name) {
+            Some((skill, tool)) => {
+                Ok(host.current(&**host.skill(skill).await?.tool(tool)?, Kind::Skill))
+            }
+            None => self.tools().await.find(name).await,
+        }
+    }
+
+    fn changes(&self) -> watch::Receiver<()> {
+        self.0.changes()
+    }
+}
+
+/// A tool by its name. However long it is held, each call gets the code, the grants and the trust of
 /// that moment.
 struct Current {
     host: Host,
     spec: ToolSpec,
+    kind: Kind,
+}
+
+enum Kind {
+    Skill,
+    Server,
 }
 
 #[async_trait]
@@ -57,7 +101,24 @@ impl Tool for Current {
     }
 
     async fn call(&self, input: Value, cx: &Context) -> Outcome {
-        let (skill, tool) = split_tool_name(&self.spec.name).expect("it is a skill's tool");
-        self.host.call(skill, tool, input, cx).await
+        let (owner, tool) = halves(&self.spec);
+        if let Kind::Skill = self.kind {
+            return self.host.call(owner, tool, input, cx).await;
+        }
+        let Some(server) = self.host.server(owner) else {
+            return Failure::not_found(format!("there is no longer a server `{owner}`")).into();
+        };
+        let found = tokio::select! {
+            found = server.tool(tool) => found,
+            failure = cx.stopped() => Err(failure),
+        };
+        match found {
+            Ok(tool) => tool.call(input, cx).await,
+            Err(failure) => failure.into(),
+        }
     }
+}
+
+fn halves(spec: &ToolSpec) -> (&str, &str) {
+    split_tool_name(&spec.name).expect("it is a skill's or a server's tool")
 }

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use skillcell_catalog::Identity;
-use skillcell_core::SkillName;
+use skillcell_core::{Digest, SkillName};
 
-use crate::Error;
 use crate::config::replace_file;
+use crate::{Error, Scope};
 
 pub(crate) const FILE_NAME: &str = "trust.json";
 const FORMAT: u32 = 1;
@@ -76,8 +76,19 @@ impl Trust {
     }
 
     pub(crate) fn add(&mut self, skill: &Identity, claim: &Claim) {
+        self.insert(Entry::new(skill, claim));
+    }
+
+    pub(crate) fn covers_server(&self, name: &SkillName, scope: Scope, digest: Digest) -> bool {
+        self.trusted.contains(&Entry::of_server(name, scope, digest))
+    }
+
+    pub(crate) fn add_server(&mut self, name: &SkillName, scope: Scope, digest: Digest) {
+        self.insert(Entry::of_server(name, scope, digest));
+    }
+
+    fn insert(&mut self, new: Entry) {
         // Going back to earlier code is a change of code too.
-        let new = Entry::new(skill, claim);
         self.trusted.retain(|own| !own.is_about(&new));
         self.trusted.insert(new);
     }
@@ -97,6 +108,15 @@ impl Trust {
 impl Entry {
     fn is_about(&self, other: &Self) -> bool {
         (&self.skill, &self.setting) == (&other.skill, &other.setting)
+    }
+
+    /// A server is trusted as a whole, by the digest of its definition.
+    fn of_server(name: &SkillName, scope: Scope, digest: Digest) -> Self {
+        let setting = match scope {
+            Scope::User => "the user's server",
+            Scope::Project => "the project's server",
+        };
+        Self { skill: name.clone(), setting: setting.into(), was: format!("{digest:?}") }
     }
 
     fn new(skill: &Identity, claim: &Claim) -> Self {

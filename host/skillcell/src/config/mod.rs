@@ -1,6 +1,7 @@
 //! `skillcell.toml`, the user's and the project's.
 
 mod edit;
+mod servers;
 mod settings;
 mod values;
 
@@ -8,11 +9,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use skillcell_catalog::Catalog;
 use skillcell_core::{SkillName, Source, SourceError};
 use skillcell_sandbox::CompileLimits;
 use toml::Spanned;
 
 pub(crate) use self::edit::{Editor, replace_file};
+pub(crate) use self::servers::{Place, Program, ServerSettings};
 use self::settings::Compile;
 pub use self::settings::Settings;
 pub(crate) use self::settings::{Retention, SecretSettings};
@@ -29,6 +32,7 @@ pub(crate) struct Config {
 #[serde(default, deny_unknown_fields)]
 struct File {
     skills: BTreeMap<Spanned<SkillName>, Settings>,
+    servers: BTreeMap<Spanned<SkillName>, ServerSettings>,
     secrets: BTreeMap<String, SecretSettings>,
     history: Option<Spanned<Retention>>,
     compile: Option<Spanned<Compile>>,
@@ -44,14 +48,27 @@ impl Config {
 
     fn parse(source: Source) -> Result<Self, SourceError> {
         let (file, tables): (File, toml::Table) = (source.toml()?, source.toml()?);
-        // Serde would take a list for a table's values in order.
-        match file.skills.keys().find(|name| !tables["skills"][name.get_ref().as_str()].is_table())
-        {
-            Some(name) => {
-                Err(source.error(name.span(), &format!("write this as a table, [skills.{name}]")))
-            }
-            None => Ok(Self { file, source }),
+        let skills = file.skills.keys().map(|name| ("skills", name));
+        for (kind, name) in skills.chain(file.servers.keys().map(|name| ("servers", name))) {
+            // Serde would take a list for a table's values in order.
+            let mistake = if !tables[kind][name.get_ref().as_str()].is_table() {
+                format!("write this as a table, [{kind}.{name}]")
+            } else if kind == "servers" && Catalog::is_reserved(name.get_ref()) {
+                format!("`{name}` is reserved for a bundled skill; call the server something else")
+            } else {
+                continue;
+            };
+            return Err(source.error(name.span(), &mistake));
         }
+        Ok(Self { file, source })
+    }
+
+    pub(crate) fn servers(&self) -> impl Iterator<Item = (&SkillName, &ServerSettings)> {
+        self.file.servers.iter().map(|(name, settings)| (name.get_ref(), settings))
+    }
+
+    pub(crate) fn server(&self, name: &str) -> Option<&ServerSettings> {
+        self.servers().find(|(own, _)| own.as_str() == name).map(|(_, settings)| settings)
     }
 
     pub(crate) fn skill_names(&self) -> impl Iterator<Item = &SkillName> {

@@ -17,10 +17,11 @@ use tokio::runtime::{self, Handle};
 use tokio::sync::OnceCell;
 
 use self::watch::Watch;
+use crate::servers::Servers;
 use crate::user::User;
 
 /// Within what MCP clients allow a server for starting. Slower skills are announced when they load.
-const FIRST_LISTING_WAIT: Duration = Duration::from_secs(8);
+pub(crate) const FIRST_LISTING_WAIT: Duration = Duration::from_secs(8);
 /// Settings are taken only once they have stayed the same for this long. A file that an editor has
 /// emptied for an instant would give the bundled skills back what they start with.
 const SETTINGS_AT_REST: Duration = Duration::from_millis(30);
@@ -38,15 +39,20 @@ pub(crate) struct Follower {
 struct Task {
     catalog: Arc<Catalog>,
     user: Arc<User>,
+    servers: Arc<Servers>,
     /// Whether someone has asked for every skill. Until then only those in use are loaded.
     is_listed: AtomicBool,
     stop: CancellationToken,
 }
 
 impl Follower {
-    pub(crate) fn start(catalog: Arc<Catalog>, user: Arc<User>) -> io::Result<Self> {
+    pub(crate) fn start(
+        catalog: Arc<Catalog>,
+        user: Arc<User>,
+        servers: Arc<Servers>,
+    ) -> io::Result<Self> {
         let (is_listed, stop) = Default::default();
-        let task = Arc::new(Task { catalog, user, is_listed, stop });
+        let task = Arc::new(Task { catalog, user, servers, is_listed, stop });
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
         let (handle, own) = (runtime.handle().clone(), task.clone());
         let thread = std::thread::Builder::new().name("follower".into()).spawn(move || {
@@ -107,6 +113,7 @@ impl Task {
         }
         match self.user.reread() {
             Ok(()) => {
+                self.servers.renew();
                 self.catalog.renew();
                 if let Err(error) = self.user.layers().check_spelling(&self.catalog) {
                     tracing::warn!("{error}");

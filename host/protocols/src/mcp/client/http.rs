@@ -81,6 +81,11 @@ impl Address {
         self.url.origin().ascii_serialization()
     }
 
+    /// The path, without the query.
+    pub fn path(&self) -> &str {
+        self.url.path()
+    }
+
     /// The parts that may be credentials.
     pub(super) fn secrets(&self) -> impl Iterator<Item = String> {
         let headers = self.headers.values().filter_map(|value| value.to_str().ok());

@@ -35,21 +35,21 @@ pub(crate) struct Common {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// List the skills and their tools
+    /// List the skills and MCP servers, with their tools
     #[command(after_help = "Example:\n  skillcell list --skills ~/my-skills")]
     List,
     /// Show a skill's tools, their inputs, and what it may do
     #[command(after_help = "Example:\n  skillcell show table")]
     Show {
-        /// A skill's name, or the path of its file or folder
+        /// A skill's or a server's name, or the path of a skill's file or folder
         skill: String,
     },
-    /// Call one tool of a skill
+    /// Call one tool of a skill or a server
     #[command(
         after_help = "Example:\n  skillcell call files read --input '{\"path\": \"README.md\"}'"
     )]
     Call {
-        /// A skill's name, or the path of its file or folder
+        /// A skill's or a server's name, or the path of a skill's file or folder
         skill: String,
         /// One of its tools
         tool: String,
@@ -131,10 +131,10 @@ pub(crate) enum Command {
         #[arg(long)]
         global: bool,
     },
-    /// Accept the project's settings, and renew the grants of skills whose code has changed
+    /// Accept the project's settings and servers, and renew the grants of skills whose code has changed
     #[command(after_help = "Example:\n  skillcell trust report")]
     Trust {
-        /// One skill's name or path [default: every skill]
+        /// One skill's name or path, or one server's name [default: all]
         skill: Option<String>,
     },
     /// Land the changes of a dry run

@@ -7,18 +7,29 @@ use skillcell::{Limits, Outcome, Scope, agent};
 use crate::args::{Command, RunAction};
 use crate::progress::Progress;
 use crate::report::{self, Exit};
+use crate::servers::Listed;
 use crate::session::Session;
 use crate::signals::interruptible;
-use crate::{Mistake, consent, describe, input, mcp, runs, terminal};
+use crate::{Mistake, consent, describe, input, mcp, runs, servers, terminal};
 
 pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit, Mistake> {
     let json = session.common.json;
     let scope = |global| if global { Scope::User } else { Scope::Project };
     match command {
-        Command::List => describe::list(&session.host()?.skills().await, json),
-        Command::Show { skill } => describe::show(&*session.skill(&skill).await?, json),
+        Command::List => {
+            let host = session.host()?;
+            let (skills, servers) = tokio::join!(host.skills(), Listed::all(&host));
+            describe::list(&skills, &servers, json);
+        }
+        Command::Show { skill } => match session.server(&skill)? {
+            Some(server) => servers::show(&session.host()?, server, json).await?,
+            None => describe::show(&*session.skill(&skill).await?, json),
+        },
         Command::Call { skill, tool, input, dry_run, allowed } => {
             session.allow(allowed);
+            if session.server(&skill)?.is_some() {
+                return servers::call(session, &skill, &tool, &input, dry_run).await;
+            }
             return call(session, &skill, &tool, &input, dry_run).await;
         }
         Command::Run { flow, input, allowed } => {
@@ -77,13 +88,16 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             }
         }
         Command::Trust { skill } => {
-            let skills = match skill {
-                Some(skill) => vec![session.skill(&skill).await?],
+            let skills = match &skill {
+                Some(name) if session.server(name)?.is_some() => Vec::new(),
+                Some(name) => vec![session.skill(name).await?],
                 None => session.host()?.untrusted().await,
             };
             let host = session.host()?;
+            let servers = servers::untrusted(&host, skill.as_deref());
             skills.iter().try_for_each(|skill| host.trust(skill))?;
-            describe::trusted(&skills, json);
+            servers.iter().try_for_each(|server| host.trust_server(server))?;
+            describe::trusted(&skills, &servers, json);
         }
         Command::Apply { id, allowed } => {
             session.allow(allowed);
@@ -154,8 +168,9 @@ async fn run_flow(session: &mut Session, path: &Path, input: &str) -> Result<Exi
 }
 
 async fn review_all_trust(session: &mut Session) -> Result<(), Mistake> {
-    let skills = session.host()?.untrusted().await;
-    consent::review_trust(session, &skills).map(drop)
+    let host = session.host()?;
+    consent::review_trust(session, &host.untrusted().await)?;
+    consent::review_servers(session, &host.untrusted_servers())
 }
 
 fn conclude(session: &Session, outcome: &Outcome) -> Exit {

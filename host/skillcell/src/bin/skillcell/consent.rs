@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{IsTerminal, stderr, stdin};
 use std::sync::Arc;
 
-use skillcell::{Grants, Outcome, Scope, Skill, SkillName};
+use skillcell::{Grants, Outcome, Scope, Server, Skill, SkillName};
 
 use crate::session::Session;
 use crate::{Mistake, terminal};
@@ -33,6 +33,32 @@ pub(crate) fn print_untrusted(skill: &Skill) {
 pub(crate) fn print_how_to_trust(session: &Session, skill: &Skill) {
     let command = session.command_line(["trust", session.spelling(skill.name())]);
     terminal::status(&format!("They are ignored. To accept them: {command}"));
+}
+
+/// Deals with `servers`, which wait for trust, before anything could want them.
+pub(crate) fn review_servers(
+    session: &mut Session,
+    servers: &[Arc<Server>],
+) -> Result<(), Mistake> {
+    for server in servers {
+        let name = server.name();
+        terminal::status(&match server.scope() {
+            Scope::Project => {
+                format!("This project defines the server `{name}`, outside the sandbox:")
+            }
+            Scope::User => {
+                format!("Your server `{name}` would run this project's files, outside the sandbox:")
+            }
+        });
+        server.untrusted().iter().for_each(|setting| terminal::status(&format!("  {setting}")));
+        if confirm("Trust it?") {
+            session.host()?.trust_server(server)?;
+        } else {
+            let command = session.command_line(["trust", name.as_str()]);
+            terminal::status(&format!("It is ignored. To accept it: {command}"));
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn print_remedies(session: &Session, outcome: &Outcome) {

@@ -3,28 +3,37 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use skillcell::{CatalogError, Limits, Size, Skill, Timeout, ToolSpec};
+use skillcell::{CatalogError, Limits, Server, Size, Skill, Timeout, ToolSpec};
 
+use crate::servers::Listed;
 use crate::terminal::{self, line};
 
-pub(crate) fn list(found: &[Result<Arc<Skill>, CatalogError>], json: bool) {
+pub(crate) fn list(found: &[Result<Arc<Skill>, CatalogError>], servers: &[Listed], json: bool) {
     let skills = || found.iter().flatten();
     let problems = found.iter().filter_map(|skill| Some(skill.as_ref().err()?.to_string()));
+    let problems: Vec<_> = problems.chain(servers.iter().filter_map(Listed::problem)).collect();
     if json {
         let skills: Vec<_> = skills().map(|skill| as_json(skill)).collect();
+        let servers: Vec<_> = servers.iter().map(Listed::as_json).collect();
         return terminal::json(
-            &json!({ "skills": skills, "problems": problems.collect::<Vec<_>>() }),
+            &json!({ "skills": skills, "servers": servers, "problems": problems }),
         );
     }
-    let width = skills().map(|skill| skill.name().as_str().len()).max().unwrap_or(0);
-    for skill in skills() {
-        let manifest = skill.manifest();
-        let tools: Vec<_> = manifest.tools.iter().map(|tool| tool.name.as_str()).collect();
-        let summary = manifest.description.lines().next().unwrap_or_default();
-        line(format!("{:width$}  {summary:.200}", skill.name()));
-        line(format!("{:width$}  tools: {}", "", tools.join(", ")));
+    let skills = skills().map(|skill| {
+        let summary = skill.manifest().description.lines().next().unwrap_or_default();
+        (skill.name(), format!("{summary:.200}"), &skill.manifest().tools)
+    });
+    let servers = servers.iter().map(|one| (one.server.name(), one.summary(), &one.tools));
+    let rows: Vec<_> = skills.chain(servers).collect();
+    let width = rows.iter().map(|(name, ..)| name.as_str().len()).max().unwrap_or(0);
+    for (name, summary, tools) in rows {
+        let tools: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
+        line(format!("{name:width$}  {summary}"));
+        if !tools.is_empty() {
+            line(format!("{:width$}  tools: {}", "", tools.join(", ")));
+        }
     }
-    problems.for_each(|problem| terminal::message("warning: ", &problem));
+    problems.iter().for_each(|problem| terminal::message("warning: ", problem));
 }
 
 pub(crate) fn show(skill: &Skill, json: bool) {
@@ -61,10 +70,13 @@ pub(crate) fn granted(skill: &Skill, json: bool) {
     line(format!("`{}` is granted {}", skill.name(), in_words(&skill.permit().grants())));
 }
 
-/// What `trust` has just accepted, which is what these skills had waiting.
-pub(crate) fn trusted(skills: &[Arc<Skill>], json: bool) {
-    let waited =
-        || skills.iter().map(|skill| (skill.name().as_str(), &skill.permit().untrusted[..]));
+/// What `trust` has just accepted, which is what these skills and servers had waiting.
+pub(crate) fn trusted(skills: &[Arc<Skill>], servers: &[Arc<Server>], json: bool) {
+    let waited = || {
+        let skills =
+            skills.iter().map(|skill| (skill.name().as_str(), skill.permit().untrusted.clone()));
+        skills.chain(servers.iter().map(|server| (server.name().as_str(), server.untrusted())))
+    };
     if json {
         return terminal::json(&Value::from_iter(waited()));
     } else if waited().all(|(_, settings)| settings.is_empty()) {
@@ -75,7 +87,7 @@ pub(crate) fn trusted(skills: &[Arc<Skill>], json: bool) {
     }
 }
 
-fn show_tool(tool: &ToolSpec) {
+pub(crate) fn show_tool(tool: &ToolSpec) {
     line(String::new());
     line(format!("{}{}", tool.name, if tool.hints.read_only { " (read-only)" } else { "" }));
     paragraph(2, &tool.description);

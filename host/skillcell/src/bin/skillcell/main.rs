@@ -9,13 +9,14 @@ mod mcp;
 mod progress;
 mod report;
 mod runs;
+mod servers;
 mod session;
 mod signals;
 mod terminal;
 
 use clap::Parser;
 use skillcell::{Failure, Outcome};
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::prelude::*;
 
@@ -43,6 +44,7 @@ fn main() {
         },
     );
     session.tidy();
+    runtime.block_on(session.end_servers());
     // Dropping the host would only take time and memory, and dropping the runtime would wait for
     // any name lookup that a call has abandoned.
     std::process::exit(exit as i32);
@@ -50,6 +52,12 @@ fn main() {
 
 /// Wrong usage or configuration: something that kept the work from starting.
 struct Mistake(Failure);
+
+impl From<Failure> for Mistake {
+    fn from(failure: Failure) -> Self {
+        Self(failure)
+    }
+}
 
 impl From<skillcell::CatalogError> for Mistake {
     fn from(error: skillcell::CatalogError) -> Self {
@@ -78,7 +86,13 @@ fn start_logging() {
     let log = tracing_subscriber::fmt::layer().with_writer(|| terminal::LogWriter);
     let chosen = std::env::var("SKILLCELL_LOG").ok().and_then(|text| text.parse::<Targets>().ok());
     let log = match chosen {
-        Some(targets) => log.with_span_events(FmtSpan::CLOSE).with_filter(targets).boxed(),
+        Some(mut targets) => {
+            // rmcp quotes addresses and answers, tokens and all, so it speaks only if asked by name.
+            if !targets.iter().any(|(target, _)| target == "rmcp") {
+                targets = targets.with_target("rmcp", LevelFilter::OFF);
+            }
+            log.with_span_events(FmtSpan::CLOSE).with_filter(targets).boxed()
+        }
         None => {
             let targets = Targets::new()
                 .with_target("skillcell", tracing::Level::WARN)

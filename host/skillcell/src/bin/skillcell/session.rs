@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use skillcell::{Builder, Host, Settings, Skill, SkillName};
+use skillcell::{Builder, Host, Server, Settings, Skill, SkillName};
 
 use crate::Mistake;
 use crate::args::Common;
@@ -50,9 +50,21 @@ impl Session {
         self.host.iter().for_each(Host::tidy);
     }
 
+    pub(crate) async fn end_servers(&self) {
+        if let Some(host) = &self.host {
+            host.end_servers().await;
+        }
+    }
+
+    /// The server that this word stands for, if it is no skill's name or path.
+    pub(crate) fn server(&mut self, name: &str) -> Result<Option<Arc<Server>>, Mistake> {
+        // A skill's path must be added before the host is opened.
+        Ok(if is_path(name) { None } else { self.host()?.server(name) })
+    }
+
     /// The skill with this name or, if it looks like one, at this path.
     pub(crate) async fn skill(&mut self, skill: &str) -> Result<Arc<Skill>, Mistake> {
-        if skill.contains(['/', '.']) && self.by_path.is_none() {
+        if is_path(skill) && self.by_path.is_none() {
             self.by_path = Some((self.builder.add_skill(skill)?, skill.into()));
         }
         let host = self.host()?;
@@ -81,4 +93,8 @@ impl Session {
         let quoted = words.map(|word| shlex::try_quote(&word).unwrap_or_default().into_owned());
         quoted.collect::<Vec<_>>().join(" ")
     }
+}
+
+fn is_path(word: &str) -> bool {
+    word.contains(['/', '.'])
 }
