@@ -284,7 +284,7 @@ async fn a_token_reaches_its_server_and_nothing_else() {
     for line in ["trust", "list --json", "show web", "call web echo"] {
         run(line).succeeded();
     }
-    assert!(run("call peer die").stderr.contains("starting with [secret]"));
+    assert!(run("call peer die").stderr.contains("key [secret]"));
     assert_eq!(run("call web die").code, 1);
     assert!(run("list").stderr.contains("the server `web` cannot be reached"));
     assert!(tree(&world.path("../home/state")).values().all(|file| !file.contains(TOKEN)));

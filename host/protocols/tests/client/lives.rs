@@ -46,7 +46,7 @@ async fn a_call_under_way_when_the_server_is_killed_is_not_sent_again() {
 
 #[tokio::test]
 async fn a_server_killed_between_calls_costs_no_call() {
-    for kind in EVERY_KIND {
+    for kind in EVERY_KIND.into_iter().chain(["http old terse"]) {
         let rig = Rig::new(kind).await;
         let about = rig.remote.tool("about").await.unwrap();
         for lives in 1..=3 {
@@ -74,7 +74,7 @@ async fn a_server_that_keeps_dying_is_quoted_and_left_alone_for_a_while() {
     let rig = Rig::new("").await;
     let die = rig.remote.tool("die").await.unwrap();
     let expected = "the server `peer` ended (exit status: 7); its standard error ends with:\n\
-                    starting with [secret]\nthe disk is on fire";
+                    the disk is on fire\nkey [secret]";
     let mut outcome = die.call(json!({}), &Context::new()).await;
     assert!(outcome.message.starts_with(expected), "{}", outcome.message);
     while !outcome.effects.is_empty() {

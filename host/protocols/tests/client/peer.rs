@@ -131,7 +131,13 @@ async fn serve_http(peer: Peer, port: String) {
         } else if is("old") && header("mcp-method") == "server/discover" {
             (StatusCode::BAD_REQUEST, "no session").into_response()
         } else {
-            next.run(request).await
+            let response = next.run(request).await;
+            if is("terse") && response.status() == StatusCode::NOT_FOUND {
+                let error = json!({ "code": -32000, "message": "Bad Request: No valid session ID provided" });
+                let error = json!({ "jsonrpc": "2.0", "id": null, "error": error });
+                return (StatusCode::BAD_REQUEST, axum::Json(error)).into_response();
+            }
+            response
         }
     };
     let app = axum::Router::new().fallback_service(service).layer(from_fn(guard));
@@ -224,7 +230,10 @@ impl ServerHandler for Peer {
                 input
             }
             "die" => {
-                eprintln!("the disk is on fire");
+                eprintln!(
+                    "the disk is on fire\nkey {}",
+                    std::env::var("PEER_KEY").unwrap_or_default()
+                );
                 std::process::exit(7);
             }
             "grow" => {

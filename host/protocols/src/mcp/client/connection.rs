@@ -60,7 +60,10 @@ impl Connection {
             connection.peer.set_response_cache_config(ClientCacheConfig::disabled()).await;
             // One that never confirms it must still have time to list its tools.
             let _ = timeout(left() / 4, listing::subscribe(&connection)).await;
-            connection.listing(left()).await.map(|_| connection)
+            connection.listing(left()).await?;
+            // An older server complains at length of our first question, which explains no later fault.
+            connection.process.iter().for_each(Process::forget_words);
+            Ok(connection)
         };
         ready.await.map_err(|fault: Fault| Fault { kind: ErrorKind::Unavailable, ..fault })
     }

@@ -14,6 +14,9 @@ use super::secrets::Secrets;
 
 /// How some HTTP servers say that they no longer know the session, though they should answer 404.
 const SERVER_ERROR: ErrorCode = ErrorCode(-32000);
+/// The words with which the official SDKs and their examples then turn a request away unread.
+const NO_SESSION: [&str; 2] =
+    ["Bad Request: No valid session ID provided", "Bad Request: Server not initialized"];
 
 pub(super) struct Fault {
     pub kind: ErrorKind,
@@ -76,6 +79,7 @@ impl From<ServiceError> for Fault {
                     _ => ErrorKind::Failed,
                 };
                 Self {
+                    is_unsent: NO_SESSION.contains(&&*error.message),
                     doubts_session: [ErrorCode::INVALID_REQUEST, SERVER_ERROR]
                         .contains(&error.code),
                     ..Self::new(kind, format!("answered with an error: {}", error.message))

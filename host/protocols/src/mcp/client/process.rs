@@ -124,6 +124,10 @@ impl Process {
         self.status.borrow().map(|status| format!("ended ({status})"))
     }
 
+    pub(super) fn forget_words(&self) {
+        self.stderr.lock().clear();
+    }
+
     /// The end of its standard error, as the end of a message.
     pub(super) fn last_words(&self) -> String {
         let lines: String = self.stderr.lock().iter().map(|line| format!("\n{line}")).collect();
