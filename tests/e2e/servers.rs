@@ -292,6 +292,19 @@ async fn a_token_reaches_its_server_and_nothing_else() {
 }
 
 #[test]
+fn our_own_mcp_command_is_a_server_that_offers_no_other_servers_tools() {
+    let command = json!(env!("CARGO_BIN_EXE_skillcell"));
+    let own = format!(
+        "[servers.own]\ncommand = {command}\nargs = ['mcp']\npass_env = ['SKILLCELL_HOME']"
+    );
+    let world = trusted(&(table("peer", "") + &own));
+    world.call("own files_write", json!({ "path": "a.txt", "content": "a" })).succeeded();
+    assert_eq!((world.read("a.txt"), heard(&world, "start").len()), ("a".into(), 0));
+    let shown = world.run(&["show", "own"]).succeeded().stdout;
+    assert!(shown.contains("files_read") && !shown.contains("peer_echo"), "{shown}");
+}
+
+#[test]
 fn a_mistake_shows_its_line_and_no_token() {
     let world = World::new();
     for (keys, parts) in [

@@ -1,14 +1,12 @@
 //! Serves a host's tools to MCP clients.
 //!
 //! ```no_run
-//! use std::sync::Arc;
-//!
 //! use skillcell::mcp::{Selection, Server};
 //! use skillcell::{CancellationToken, Host};
 //!
 //! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
 //! let host = Host::builder().workspace("notes").open()?;
-//! Server::new(Arc::new(host.clone()), Selection::default()).stdio(CancellationToken::new()).await?;
+//! Server::new(host.sandboxed(), Selection::default()).stdio(CancellationToken::new()).await?;
 //! host.tidy();
 //! # Ok(())
 //! # }

@@ -22,7 +22,8 @@ pub(crate) async fn serve(
     let selection = Selection { only, except, unprefixed, listing: list };
     // It may have to compile skills, which the handshake need not wait for.
     tokio::spawn(report_untrusted(host.clone(), anywhere.clone()));
-    let server = Server::new(Arc::new(host), selection)
+    // Other servers' tools are outside the sandbox, and one of those servers may be this command.
+    let server = Server::new(host.sandboxed(), selection)
         .remedies(move |outcome| consent::remedy_commands(&anywhere, outcome));
     let serving = cancellable(async |stop| match http {
         None => Ok(server.stdio(stop).await),
