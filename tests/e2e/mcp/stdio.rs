@@ -57,6 +57,26 @@ fn an_input_over_its_limit_is_a_tool_error_and_a_line_over_its_own_is_refused() 
 }
 
 #[test]
+fn a_request_that_cannot_be_read_is_still_answered() {
+    let world = World::new();
+    let mut client = Client::start(&world, OLD, &[]);
+    for (value, code) in [
+        (r#""half of \ud83d""#.into(), -32700),
+        ("1e999".into(), -32700),
+        ("[".repeat(200) + &"]".repeat(200), -32700),
+        (format!(r#""\"}}{}""#, "x".repeat(20 << 20)), -32600),
+    ] {
+        // The TypeScript SDK writes the id last.
+        let params = format!(r#"{{"name":"probe__echo","arguments":{{"value":{value},"id":0}}}}"#);
+        client.write(format!(
+            r#"{{"method":"tools/call","params":{params},"jsonrpc":"2.0","id":7}}"#
+        ));
+        let response = client.response();
+        assert_eq!((&response["id"], &response["error"]["code"]), (&json!(7), &json!(code)));
+    }
+}
+
+#[test]
 fn sockets_and_files_serve_as_well_as_pipes() {
     let world = World::new();
     let [(input, its_input), (output, its_output)] = [(); 2].map(|()| UnixStream::pair().unwrap());
@@ -69,7 +89,8 @@ fn sockets_and_files_serve_as_well_as_pipes() {
     assert!(client.call("probe__echo", json!({ "value": large }))["data"] == large);
     client.finish();
 
-    world.write("../in", format!("{}\n", request(NEW, 1, "server/discover", json!({}))));
+    // Its last line has no end.
+    world.write("../in", request(NEW, 1, "server/discover", json!({})).to_string());
     let ran = world.command(&["mcp"]).stdin(File::open(world.path("../in")).unwrap()).output();
     assert_eq!(Ran::from(ran.unwrap()).succeeded().json()["id"], 1);
 }

@@ -6,6 +6,7 @@
 mod call;
 mod handler;
 mod http;
+mod lines;
 mod offer;
 mod reply;
 mod schema;

@@ -13,11 +13,13 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::io::stdio_pipes;
 use rmcp::{RoleServer, ServiceExt};
 use skillcell_core::CancellationToken;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, empty};
 use tokio::net::UnixStream;
+use tokio::task::JoinSet;
 
+use super::Server;
 use super::handler::Handler;
-use super::{MAX_MESSAGE, Server};
+use super::lines::{Line, Lines};
 
 /// How long calls may go on once the input has ended. A script that pipes its requests in still
 /// wants their answers, while a client that has left sends a signal after two seconds.
@@ -54,8 +56,12 @@ async fn converse(
     stop: CancellationToken,
 ) -> io::Result<()> {
     let ended = CancellationToken::new();
-    let lines = AsyncRwTransport::new(input, output).with_max_line_length(MAX_MESSAGE);
-    let client = Client { lines, ended: ended.clone() };
+    let client = Client {
+        input: Lines::new(input),
+        output: AsyncRwTransport::new(empty(), output),
+        refusals: JoinSet::new(),
+        ended: ended.clone(),
+    };
     let session = async {
         match Handler::new(server, ended.clone()).serve_with_ct(client, stop.clone()).await {
             Ok(session) => session.waiting().await.map(drop).map_err(io::Error::other),
@@ -77,34 +83,53 @@ async fn converse(
     }
 }
 
-/// Says when the input has ended.
-struct Client<T> {
-    lines: T,
+struct Client<R, T> {
+    input: Lines<R>,
+    output: T,
+    /// rmcp may drop `receive` at any point, so its answers are written by a task.
+    refusals: JoinSet<io::Result<()>>,
+    /// Cancelled when the input has ended.
     ended: CancellationToken,
 }
 
-impl<T: Transport<RoleServer>> Transport<RoleServer> for Client<T> {
-    type Error = T::Error;
+impl<R, T> Transport<RoleServer> for Client<R, T>
+where
+    R: AsyncRead + Send + Unpin,
+    T: Transport<RoleServer, Error = io::Error>,
+{
+    type Error = io::Error;
 
     fn send(
         &mut self,
         message: ServerJsonRpcMessage,
-    ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
-        self.lines.send(message)
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.output.send(message)
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        while let Some(message) = self.lines.receive().await {
-            // We ask nothing, and before the handshake rmcp would end at a stray answer.
-            if matches!(message, JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_)) {
-                return Some(message);
+        loop {
+            self.refusals.join_next().await;
+            match self.input.next().await {
+                Ok(Some(Line::Message(
+                    message @ (JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_)),
+                ))) => return Some(message),
+                // We ask nothing, and before the handshake rmcp would end at a stray answer.
+                Ok(Some(Line::Message(_) | Line::Noise)) => {}
+                Ok(Some(Line::Refused(answer))) => {
+                    self.refusals.spawn(self.output.send(answer));
+                }
+                Ok(None) => break,
+                Err(error) => {
+                    tracing::warn!("cannot read standard input: {error}");
+                    break;
+                }
             }
         }
         self.ended.cancel();
         None
     }
 
-    async fn close(&mut self) -> Result<(), T::Error> {
-        self.lines.close().await
+    async fn close(&mut self) -> io::Result<()> {
+        self.output.close().await
     }
 }
