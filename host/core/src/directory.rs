@@ -21,6 +21,9 @@ const DEFAULT_LIMIT: usize = 5;
 const QUERY_WORDS: usize = 32;
 /// How much of a description is searched and shown. A long one would otherwise match every query.
 const DESCRIPTION_BYTES: usize = 2048;
+/// A larger schema is shown only to whoever asks for its tool by name. Otherwise one skill could
+/// fill the model's context at any search.
+const SCHEMA_BYTES: usize = 16 << 10;
 /// How many skills are named when nothing matches.
 const SKILLS_SHOWN: usize = 100;
 
@@ -94,7 +97,8 @@ impl Tool for Search {
             Err(reason) => return reason.into(),
         };
         let specs: Vec<_> = tools.iter().map(|tool| tool.spec()).collect();
-        let ranked = rank(input["query"].as_str().unwrap_or_default(), &specs);
+        let query = input["query"].as_str().unwrap_or_default().trim();
+        let ranked = rank(query, &specs);
         let message = match ranked.len() {
             0 => format!("nothing matches; try other words, or one of: {}", skills(&specs)),
             matches if matches > limit => format!("the best {limit} of {matches} matches"),
@@ -102,7 +106,11 @@ impl Tool for Search {
         };
         let entry = |spec: &&ToolSpec| {
             let ToolSpec { name, input_schema, .. } = spec;
-            json!({ "name": name, "description": summary(spec), "input_schema": input_schema })
+            let schema = match name == query || input_schema.to_string().len() <= SCHEMA_BYTES {
+                true => json!(input_schema),
+                false => json!("large; search for this tool's name alone to see it"),
+            };
+            json!({ "name": name, "description": summary(spec), "input_schema": schema })
         };
         let found: Vec<_> = ranked.iter().take(limit).map(entry).collect();
         Outcome { message, ..Outcome::success(json!({ "tools": found })) }
@@ -114,7 +122,7 @@ fn rank<'a>(query: &str, specs: &[&'a ToolSpec]) -> Vec<&'a ToolSpec> {
     let texts: Vec<[Vec<_>; 2]> = (specs.iter())
         .map(|spec| [spec.name.as_str(), summary(spec)].map(|text| words(text).collect()))
         .collect();
-    let exact = |spec: &&ToolSpec| if spec.name == query.trim() { f64::INFINITY } else { 0.0 };
+    let exact = |spec: &&ToolSpec| if spec.name == query { f64::INFINITY } else { 0.0 };
     let mut scores: Vec<_> = specs.iter().map(exact).collect();
     for wanted in words(query).take(QUERY_WORDS).collect::<BTreeSet<_>>() {
         let best = |text: &[_]| {
@@ -250,6 +258,19 @@ mod tests {
         }
         let nothing = search.call(json!({ "query": "weather" }), &cx).await;
         assert!(nothing.message.ends_with("one of: files, table"), "{}", nothing.message);
+    }
+
+    #[tokio::test]
+    async fn a_large_schema_is_shown_only_when_asked_for_by_name() {
+        let schema = json!({ "description": "x".repeat(SCHEMA_BYTES) });
+        let spec = json!({ "name": "big__sort", "description": "", "input_schema": schema });
+        let tool = policy::standard(Echo(serde_json::from_value(spec).unwrap()));
+        let (search, cx) = (search(Arc::new(vec![tool])), Context::new());
+        for (query, is_shown) in [("sort", false), ("big__sort", true)] {
+            let found = search.call(json!({ "query": query }), &cx).await.data;
+            assert_eq!(found["tools"][0]["name"], "big__sort");
+            assert_eq!(found["tools"][0]["input_schema"] == schema, is_shown, "{query}");
+        }
     }
 
     #[tokio::test]

@@ -68,6 +68,21 @@ fn one_skills_tools_can_go_by_their_own_names() {
 }
 
 #[test]
+fn a_tool_can_be_left_out_by_the_name_that_a_client_shows() {
+    let world = with_fixture();
+    world.run(&["list"]).succeeded();
+    let options = ["--unprefixed", "probe", "--list", "all"];
+    let names = Client::start(&world, OLD, &options).names();
+    let cut = names.iter().find(|name| name.starts_with("conformance__a_tool_whose")).unwrap();
+    let except = ["--except", cut, "--except", "env"];
+    let mut client = Client::start(&world, OLD, &[options, except].concat());
+    assert_eq!(client.names().len(), names.len() - 2);
+    for hidden in [cut, "env", "probe__env"] {
+        assert_eq!(client.try_call(hidden, json!({}))["error"]["code"], -32602);
+    }
+}
+
+#[test]
 fn many_tools_are_searched_instead_of_listed_and_stay_callable() {
     let world = World::new();
     (1..=3).for_each(|copy| world.install(&format!("copy{copy}.wasm"), PROBE));

@@ -82,7 +82,7 @@ fn every_conformance_scenario_that_applies_passes() {
             for check in checks {
                 let id = check["id"].as_str().unwrap();
                 let is_fine = match check["status"].as_str().unwrap() {
-                    "SUCCESS" | "INFO" | "SKIPPED" => true,
+                    "SUCCESS" | "INFO" => true,
                     "WARNING" => expected.checks_that_may_warn.contains(id),
                     _ => expected.checks_not_applicable.contains(id),
                 };

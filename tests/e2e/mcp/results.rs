@@ -24,7 +24,7 @@ fn results_match_the_listed_schema_whatever_the_skill_returns() {
         assert_eq!(honest, json!({ "status": "success", "data": [1, 2] }));
         let lying = call("conformance__counts", json!([1, "two"]));
         assert_eq!((lying.get("data"), &lying["data_unlike_schema"]), (None, &json!([1, "two"])));
-        assert!(lying["mismatch"].as_str().unwrap().contains("[1]"), "{lying}");
+        assert!(lying["mismatch"].as_str().unwrap().contains("`data/1`"), "{lying}");
         assert_eq!(call("conformance__nonsense", json!(7))["data"], 7);
     }
 }

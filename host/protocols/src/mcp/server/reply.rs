@@ -13,8 +13,8 @@ use super::Server;
 
 /// How many changes, and how many tools to call next, are named.
 const SHOWN: usize = 100;
-/// Providers refuse a whole request that has an image of any other kind.
-const IMAGES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/// How many attachments are sent. An empty one costs a skill nothing.
+const ATTACHMENTS: usize = 1000;
 
 impl Server {
     /// `spec` is that of the tool called, if one was.
@@ -24,8 +24,11 @@ impl Server {
             (outcome.error().is_some(), spec.and_then(|spec| spec.output_schema.as_ref()));
         let Outcome { id, data, attachments, .. } = outcome;
 
+        if attachments.len() > ATTACHMENTS {
+            reply.insert("more_attachments".into(), (attachments.len() - ATTACHMENTS).into());
+        }
         let (mut content, mut paths) = (Vec::new(), Vec::new());
-        for (index, attachment) in attachments.into_iter().enumerate() {
+        for (index, attachment) in attachments.into_iter().take(ATTACHMENTS).enumerate() {
             match attachment {
                 Attachment { media_type, content: Content::Bytes(bytes) } => {
                     content.push(embed(media_type, bytes, format!("skillcell:{id}/{index}")));
@@ -85,11 +88,20 @@ fn add(reply: &mut JsonObject, key: &str, items: &[impl Serialize]) {
     }
 }
 
-fn embed(media_type: String, bytes: Vec<u8>, uri: String) -> ContentBlock {
-    if IMAGES.contains(&media_type.as_str()) {
-        return ContentBlock::image(BASE64_STANDARD.encode(bytes), media_type);
-    } else if media_type.starts_with("audio/") {
-        return ContentBlock::audio(BASE64_STANDARD.encode(bytes), media_type);
+fn embed(mut media_type: String, bytes: Vec<u8>, uri: String) -> ContentBlock {
+    media_type.make_ascii_lowercase();
+    match (media_type.split_once('/'), image_type(&bytes)) {
+        (Some(("image", _)), Some(real)) => {
+            return ContentBlock::image(BASE64_STANDARD.encode(bytes), real);
+        }
+        // Clients take a resource of such a type for an image too.
+        (Some(("image", "png" | "jpeg" | "gif" | "webp")), None) => {
+            media_type = "application/octet-stream".into();
+        }
+        (Some(("audio", _)), _) => {
+            return ContentBlock::audio(BASE64_STANDARD.encode(bytes), media_type);
+        }
+        _ => {}
     }
     let resource = match String::from_utf8(bytes) {
         Ok(text) if !text.contains('\0') => ResourceContents::text(text, uri),
@@ -97,4 +109,47 @@ fn embed(media_type: String, bytes: Vec<u8>, uri: String) -> ContentBlock {
         Err(binary) => ResourceContents::blob(BASE64_STANDARD.encode(binary.as_bytes()), uri),
     };
     ContentBlock::resource(resource.with_mime_type(media_type))
+}
+
+/// Providers refuse a whole conversation that has an image of any other kind, or a mislabelled one.
+fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use skillcell_core::Tool;
+
+    use super::*;
+    use crate::mcp::server::Selection;
+
+    #[test]
+    fn an_image_goes_by_its_bytes_and_not_its_label() {
+        let sent =
+            |label: &str, bytes: &[u8]| json!(embed(label.into(), bytes.into(), "a:b".into()));
+        assert_eq!(sent("Image/PNG", b"\xff\xd8\xff\xe0")["mimeType"], "image/jpeg");
+        assert_eq!(
+            sent("image/png", b"<html>")["resource"]["mimeType"],
+            "application/octet-stream"
+        );
+        assert_eq!(sent("image/svg+xml", b"<svg/>")["resource"]["mimeType"], "image/svg+xml");
+    }
+
+    #[test]
+    fn attachments_past_the_limit_are_counted() {
+        let server = Server::new(Arc::new(Vec::<Arc<dyn Tool>>::new()), Selection::default());
+        let empty = Attachment { media_type: String::new(), content: Content::Bytes(Vec::new()) };
+        let attachments = vec![empty; ATTACHMENTS + 2];
+        let result = server.reply(Outcome { attachments, ..Outcome::success(json!(1)) }, None);
+        assert_eq!(result.content.len(), 1 + ATTACHMENTS);
+        assert!(result.content[0].as_text().unwrap().text.contains(r#""more_attachments":2"#));
+    }
 }

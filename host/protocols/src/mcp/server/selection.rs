@@ -1,5 +1,6 @@
 //! Which tools the user offers, and under what names.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skillcell_core::{
@@ -10,7 +11,8 @@ use tokio::sync::watch;
 
 use super::Listing;
 
-/// What a server offers. The default is every tool. A pattern is a skill's name or `SKILL__TOOL`.
+/// What a server offers. The default is every tool. A pattern is a skill's name, `SKILL__TOOL`, or
+/// the name under which a tool is listed.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// If there are any, only tools that match one of these are listed, found or called.
@@ -25,7 +27,7 @@ pub struct Selection {
 
 impl Selection {
     pub(super) fn allows(&self, tool: &str) -> bool {
-        let any = |patterns: &[String]| patterns.iter().any(|pattern| matches(pattern, tool));
+        let any = |patterns: &[String]| patterns.iter().any(|pattern| self.matches(pattern, tool));
         (self.only.is_empty() || any(&self.only)) && !any(&self.except)
     }
 
@@ -43,17 +45,20 @@ impl Selection {
         let names = || tools.iter().map(|tool| tool.spec().name.as_str());
         let patterns = self.only.iter().chain(&self.except).map(String::as_str);
         (patterns.chain(self.unprefixed.as_ref().map(SkillName::as_str)))
-            .filter(move |pattern| !names().any(|name| matches(pattern, name)))
+            .filter(move |pattern| !names().any(|name| self.matches(pattern, name)))
             .map(move |pattern| {
-                let skills = names().filter_map(|name| Some(split_tool_name(name)?.0));
-                let hint = did_you_mean(pattern, skills.chain(names()));
+                let skills: BTreeSet<_> =
+                    names().filter_map(|name| Some(split_tool_name(name)?.0)).collect();
+                let hint = did_you_mean(pattern, skills.into_iter().chain(names()));
                 format!("`{pattern}` matches no skill or tool{hint}")
             })
     }
-}
 
-fn matches(pattern: &str, tool: &str) -> bool {
-    pattern == tool || split_tool_name(tool).is_some_and(|(skill, _)| skill == pattern)
+    fn matches(&self, pattern: &str, tool: &str) -> bool {
+        pattern == tool
+            || split_tool_name(tool).is_some_and(|(skill, _)| skill == pattern)
+            || pattern == self.public_name(tool)
+    }
 }
 
 /// The chosen part of a toolbox. It finds a tool by its public name too.

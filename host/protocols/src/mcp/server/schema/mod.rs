@@ -1,16 +1,13 @@
 //! Schemas as clients get them. They come from strangers, and a client that cannot parse or compile
 //! one of them refuses the whole list.
 
+mod checks;
 mod portable;
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use parking_lot::RwLock;
 use rmcp::model::{JsonObject, object};
 use serde_json::{Value, json};
-use skillcell_core::{Schema, SchemaError};
 
+pub(super) use self::checks::Checks;
 use self::portable::{is_sound, portable};
 
 /// The schema of a tool's arguments, or `None` if no object could fit it.
@@ -46,39 +43,6 @@ pub(super) fn output(data: &Value) -> JsonObject {
     object(schema)
 }
 
-/// Checks data against what [`output`] promises. Each schema is compiled at its first use.
-#[derive(Default)]
-pub(super) struct Checks(RwLock<HashMap<usize, Arc<Check>>>);
-
-struct Check {
-    /// Its address is the key, which no other schema can have while this is held.
-    source: Arc<Value>,
-    compiled: Result<Schema, SchemaError>,
-}
-
-impl Checks {
-    /// How `data` differs from `schema`, if it does.
-    pub(super) fn mismatch(&self, schema: &Arc<Value>, data: &Value) -> Option<String> {
-        let key = Arc::as_ptr(schema).addr();
-        let known = self.0.read().get(&key).cloned();
-        let check = known.unwrap_or_else(|| {
-            let compiled = Schema::compile(&portable(schema).into());
-            let check = Arc::new(Check { source: schema.clone(), compiled });
-            self.0.write().insert(key, check.clone());
-            check
-        });
-        match &check.compiled {
-            Ok(schema) => schema.check(data).err().map(|failure| failure.message),
-            Err(error) => Some(error.to_string()),
-        }
-    }
-
-    /// Drops the schemas of tools that are gone.
-    pub(super) fn forget_unused(&self) {
-        self.0.write().retain(|_, check| Arc::strong_count(&check.source) > 1);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,6 +75,12 @@ mod tests {
             ("required", json!(true)),
             ("$ref", json!("#/nowhere")),
             ("properties", json!([])),
+            ("$ref", json!("#/properties/n/minimum")),
+            ("contains", json!({ "type": "text" })),
+            ("uniqueItems", json!("yes")),
+            ("multipleOf", json!(0)),
+            ("examples", json!("one")),
+            ("dependentRequired", json!({ "a": "b" })),
             ("default", deep),
             ("description", json!("x".repeat(1 << 20))),
         ] {
@@ -151,16 +121,5 @@ mod tests {
         let schema = json!({ "$ref": "#/$defs/0", "$defs": Value::from_iter((0..40).map(link)) });
         assert!(Value::from(output(&schema)).to_string().len() < 100_000);
         assert_eq!(Checks::default().mismatch(&schema.into(), &json!(1)), None);
-    }
-
-    #[test]
-    fn a_check_lasts_as_long_as_its_tool() {
-        let (checks, schema) = (Checks::default(), Arc::new(json!({ "type": "integer" })));
-        assert!(checks.mismatch(&schema, &json!("one")).is_some());
-        checks.forget_unused();
-        assert_eq!(checks.0.read().len(), 1);
-        drop(schema);
-        checks.forget_unused();
-        assert_eq!(checks.0.read().len(), 0);
     }
 }

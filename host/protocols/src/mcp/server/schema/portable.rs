@@ -8,14 +8,14 @@ use serde_json::Value;
 /// Roughly the bytes that one schema may come to. Each value in it counts as [`VALUE`] more.
 const BUDGET: usize = 128 << 10;
 const VALUE: usize = 16;
-/// Keeps a schema to 1,000 parts, which is within what `Schema::compile` takes.
+/// Keeps a schema to 1,000 parts.
 const SUBSCHEMA: usize = 128;
 /// Some clients parse no JSON that is nested more than 128 deep, the message's own levels included.
 const MAX_DEPTH: usize = 48;
 const TYPES: [&str; 7] = ["array", "boolean", "integer", "null", "number", "object", "string"];
 
-/// Whether `root` can be passed on as it is: it is not huge, each keyword that we know has a value
-/// of the right shape, and each reference leads somewhere within it.
+/// Whether `root` can be passed on as it is: it is not huge, each standard keyword has a value
+/// of the right shape, and each reference leads to a schema within it.
 pub(super) fn is_sound(root: &Value) -> bool {
     Budget(BUDGET).admits(root, 0) && is_schema(root, root)
 }
@@ -24,15 +24,38 @@ fn is_schema(schema: &Value, root: &Value) -> bool {
     let Value::Object(keywords) = schema else { return schema.is_boolean() };
     let sound = |schema| is_schema(schema, root);
     keywords.iter().all(|(keyword, value)| match keyword.as_str() {
-        "$ref" => target(value, root).is_some(),
-        "properties" | "patternProperties" | "$defs" | "definitions" => {
+        "$ref" => target(value, root).is_some_and(|to| to.is_object() || to.is_boolean()),
+        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
             value.as_object().is_some_and(|named| named.values().all(sound))
         }
         "allOf" | "anyOf" | "oneOf" | "prefixItems" => {
             value.as_array().is_some_and(|all| !all.is_empty() && all.iter().all(sound))
         }
-        "items" | "additionalProperties" | "not" | "if" | "then" | "else" => sound(value),
-        "pattern" | "format" | "$schema" | "$id" => value.is_string(),
+        "items"
+        | "additionalProperties"
+        | "not"
+        | "if"
+        | "then"
+        | "else"
+        | "contains"
+        | "propertyNames"
+        | "unevaluatedItems"
+        | "unevaluatedProperties"
+        | "contentSchema" => sound(value),
+        "dependentRequired" | "dependencies" => value.as_object().is_some_and(|named| {
+            named.values().all(|names| is_well_formed("required", names) == Some(true))
+        }),
+        "pattern" | "format" | "contentMediaType" | "$schema" | "$id" | "$anchor" | "$comment" => {
+            value.is_string()
+        }
+        "uniqueItems" | "deprecated" | "readOnly" | "writeOnly" => value.is_boolean(),
+        "minProperties" | "maxProperties" | "minContains" | "maxContains" => value.is_u64(),
+        "multipleOf" => value.as_f64().is_some_and(|factor| factor > 0.0),
+        "examples" => value.is_array(),
+        // Few clients know these.
+        "$dynamicRef" | "$dynamicAnchor" | "$recursiveRef" | "$recursiveAnchor" | "$vocabulary" => {
+            false
+        }
         plain => is_well_formed(plain, value).unwrap_or(true),
     })
 }
