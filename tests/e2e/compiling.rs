@@ -12,7 +12,7 @@ fn cold() -> World {
 }
 
 /// A small file that takes the compiler minutes: thousands of locals, live across thousands of loops.
-fn costly() -> Vec<u8> {
+pub(crate) fn costly() -> Vec<u8> {
     let count = 0..20_000;
     let locals = "(local i32)".repeat(count.len());
     let loops: String = (count.clone())

@@ -148,6 +148,33 @@ async fn an_edited_project_file_needs_trust_as_it_does_at_the_start() {
 }
 
 #[tokio::test]
+async fn a_mistake_in_one_file_keeps_its_settings_and_holds_up_no_other() {
+    let world =
+        World::with(&[("a.txt", ""), ("skillcell.toml", "[skills.files]\nread = ['docs']")]);
+    world.configure("[skills.probe]\nread = ['a.txt']");
+    let host = world.host("");
+    for (mistake, granted) in [("[skills.file]\nread = ['docs']", false), ("<<<<<<< HEAD", true)] {
+        world.write("skillcell.toml", mistake);
+        world.configure(if granted { "[skills.probe]\nread = ['a.txt']" } else { "" });
+        eventually("the other is taken", async || reads(&host, "a.txt").await == granted).await;
+        let read = host.call("files", "read", json!({ "path": "a.txt" }), &Context::new()).await;
+        assert_ends_as(&read, ErrorKind::Denied);
+    }
+}
+
+#[tokio::test]
+async fn a_link_that_takes_the_place_of_a_skills_folder_is_not_followed() {
+    let world = World::with(&[("skills/p/own.txt", "own"), ("../elsewhere/own.txt", "private")]);
+    world.write("skills/p/p.wasm", PROBE);
+    let tool = world.host("").skill("p").await.unwrap().tool("files").unwrap().clone();
+    let input = json!({ "ops": [{ "read": "/skill/own.txt" }] });
+    assert_eq!(tool.call(input.clone(), &Context::new()).await.data[0], "own");
+    fs::remove_dir_all(world.path("skills/p")).unwrap();
+    world.link("skills/p", "../../elsewhere");
+    assert_ne!(tool.call(input, &Context::new()).await.data[0], "private");
+}
+
+#[tokio::test]
 async fn a_new_version_loses_what_was_trusted_for_the_old_code() {
     let world = World::new();
     world.install("a.wasm", numbered(1));

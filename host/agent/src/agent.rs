@@ -47,7 +47,10 @@ impl Agent {
     #[tracing::instrument(name = "agent", skip_all, fields(run = %cx.run))]
     pub async fn run(&self, task: &str, cx: &Context) -> Outcome {
         let started = std::time::Instant::now();
-        let (news, tools) = News::start(self.toolbox.clone()).await;
+        let (news, tools) = match cx.unless_stopped(News::start(self.toolbox.clone())).await {
+            Ok(started) => started,
+            Err(failure) => return failure.into(),
+        };
         let mut run = Run {
             model: &*self.model,
             menu: Menu::new(tools),

@@ -10,6 +10,7 @@ use skillcell_core::{Digest, SkillName, did_you_mean};
 use skillcell_sandbox::Sandbox;
 use skillcell_workspace::{Protected, Workspace};
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
 
 use crate::entry::{Entry, Version};
 use crate::scan::Scan;
@@ -31,6 +32,7 @@ pub struct Catalog {
 struct Shelf {
     entries: BTreeMap<SkillName, Entry>,
     strays: Vec<CatalogError>,
+    subfolders: Vec<PathBuf>,
     protected: Arc<Protected>,
 }
 
@@ -52,7 +54,7 @@ impl Catalog {
     /// serving until [`Self::preload`] has loaded its new version.
     pub fn rescan(&self) {
         let _scanning = self.scanning.lock();
-        let Scan { skills, strays, protected } =
+        let Scan { skills, strays, subfolders, protected } =
             Scan::of(&self.sources, &self.workspace, self.policy.protected());
 
         let mut shelf = self.shelf.write();
@@ -64,7 +66,7 @@ impl Catalog {
                 changed = true;
             }
         }
-        shelf.strays = strays;
+        (shelf.strays, shelf.subfolders) = (strays, subfolders);
         for (name, found) in skills {
             shelf.entries.insert(name.clone(), Entry::after(earlier.get(&name), found));
         }
@@ -86,12 +88,11 @@ impl Catalog {
 
     /// Starts loading, on the current runtime, the new versions of skills that are in use or, with
     /// `all`, every skill.
-    pub fn preload(self: &Arc<Self>, all: bool) {
+    pub fn preload(&self, all: bool) {
         for (name, entry) in &self.shelf.read().entries {
             let Ok(newest) = &entry.newest else { continue };
             if (all || newest.is_update) && newest.version.needs_preloading() {
-                let (catalog, name, version) = (self.clone(), name.clone(), newest.version.clone());
-                tokio::spawn(async move { catalog.load(&name, &version).await });
+                self.load(name.clone(), newest.version.clone());
             }
         }
     }
@@ -110,18 +111,14 @@ impl Catalog {
     pub fn places(&self) -> Vec<PathBuf> {
         let shelf = self.shelf.read();
         let origins = shelf.entries.values().filter_map(|entry| entry.found().ok()?.origin.path());
-        let sources = self.sources.folders.iter().chain(&self.sources.skills);
+        let sources =
+            self.sources.folders.iter().chain(&self.sources.skills).chain(&shelf.subfolders);
         sources.map(PathBuf::as_path).chain(origins).flat_map(std::path::absolute).collect()
     }
 
     /// The name that the skill at `path` goes by, or why it is none.
     pub fn name_of(path: &Path) -> Result<SkillName, CatalogError> {
         discover::origin_of(path).and_then(|_| discover::name_of(path))
-    }
-
-    /// The names of the skills that every catalog has.
-    pub fn bundled_names() -> impl Iterator<Item = &'static str> + Clone {
-        bundled::SKILLS.iter().map(|(name, _)| *name)
     }
 
     /// Whether only a bundled skill may have this name.
@@ -150,7 +147,11 @@ impl Catalog {
                 }
                 (name.clone(), entry.newest.clone()?.version)
             };
-            Box::pin(self.load(&name, &version)).await;
+            if let Err(error) = self.load(name, version).await
+                && let Ok(panic) = error.try_into_panic()
+            {
+                std::panic::resume_unwind(panic);
+            }
         }
     }
 
@@ -188,9 +189,13 @@ impl Catalog {
         self.shelf.read().protected.clone()
     }
 
-    async fn load(&self, name: &SkillName, version: &Version) {
-        version.load(name, &self.sandbox).await;
-        self.changes.send_replace(());
+    /// It is a task of its own, so that compiling goes on when a caller stops waiting.
+    fn load(&self, name: SkillName, version: Arc<Version>) -> JoinHandle<()> {
+        let (sandbox, changes) = (self.sandbox.clone(), self.changes.clone());
+        tokio::spawn(async move {
+            version.load(&name, &sandbox).await;
+            changes.send_replace(());
+        })
     }
 
     fn serving(&self, name: &SkillName, entry: &Entry, shelf: &Shelf) -> Option<Arc<Skill>> {

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use skillcell_core::{CancellationToken, SkillName};
 use skillcell_sandbox::{Program, Sandbox};
@@ -9,6 +10,9 @@ use tokio::sync::OnceCell;
 
 use crate::scan::Found;
 use crate::{CatalogError, Skill};
+
+/// It doubles with each failure, to about an hour.
+const FIRST_RETRY: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -29,20 +33,34 @@ pub(crate) struct Offer {
 /// A file as it was at one time, and what came of loading it.
 pub(crate) struct Version {
     pub found: Found,
-    program: OnceCell<Result<Arc<Program>, CatalogError>>,
+    program: OnceCell<Result<Arc<Program>, Setback>>,
+    /// How often the same file has failed before.
+    failures: u32,
     is_preloaded: AtomicBool,
     superseded: CancellationToken,
+}
+
+struct Setback {
+    error: CatalogError,
+    /// When to try again, if the cause may pass.
+    retry: Option<Instant>,
 }
 
 impl Entry {
     /// What follows `earlier`, now that a scan has `found` this.
     pub(crate) fn after(earlier: Option<&Self>, found: Result<Found, CatalogError>) -> Self {
         let last_good = earlier.and_then(Self::serving).map(|(offer, _)| offer.clone());
-        let same = earlier.filter(|earlier| earlier.found() == found.as_ref());
-        let newest = same.map(|same| same.newest.clone()).unwrap_or_else(|| {
-            let version = Arc::new(Version::new(found?));
-            Ok(Offer { version, skill: Arc::default(), is_update: last_good.is_some() })
-        });
+        let same = earlier.and_then(|earlier| earlier.newest.as_ref().ok());
+        let same = same.filter(|same| Ok(&same.version.found) == found.as_ref());
+        let newest = match same {
+            Some(same) if !same.version.is_due_again() => Ok(same.clone()),
+            _ => found.map(|found| Offer {
+                version: Version::new(found, same.map_or(0, |same| same.version.failures + 1))
+                    .into(),
+                skill: Arc::default(),
+                is_update: last_good.is_some(),
+            }),
+        };
         let has_loaded = newest.as_ref().is_ok_and(|newest| newest.version.program().is_some());
         Self { newest, last_good: last_good.filter(|_| !has_loaded) }
     }
@@ -60,7 +78,7 @@ impl Entry {
     /// Why the newest version cannot be used, as far as that is known.
     pub(crate) fn problem(&self) -> Option<CatalogError> {
         let problem = match &self.newest {
-            Ok(newest) => newest.version.program.get()?.as_ref().err()?.clone(),
+            Ok(newest) => newest.version.program.get()?.as_ref().err()?.error.clone(),
             Err(problem) => problem.clone(),
         };
         Some(if self.last_good.is_some() {
@@ -84,13 +102,18 @@ impl Entry {
 }
 
 impl Version {
-    fn new(found: Found) -> Self {
+    fn new(found: Found, failures: u32) -> Self {
         let (is_preloaded, superseded) = Default::default();
-        Self { found, program: OnceCell::new(), is_preloaded, superseded }
+        Self { found, program: OnceCell::new(), failures, is_preloaded, superseded }
     }
 
     fn program(&self) -> Option<&Arc<Program>> {
         self.program.get()?.as_ref().ok()
+    }
+
+    fn is_due_again(&self) -> bool {
+        let retry = self.program.get().and_then(|loaded| loaded.as_ref().err()?.retry);
+        retry.is_some_and(|retry| retry <= Instant::now())
     }
 
     /// Whether it has yet to be loaded in the background. It says so once.
@@ -104,7 +127,11 @@ impl Version {
         let load = async || {
             let path = origin.path().unwrap_or(name.as_str().as_ref());
             let program = sandbox.load(name, origin.binary()).await;
-            program.map(Arc::new).map_err(|error| CatalogError::unusable(path, error))
+            let pause = FIRST_RETRY * (1 << self.failures.min(12));
+            program.map(Arc::new).map_err(|error| Setback {
+                retry: error.may_pass().then(|| Instant::now() + pause),
+                error: CatalogError::unusable(path, error),
+            })
         };
         self.superseded.run_until_cancelled(self.program.get_or_init(load)).await;
     }

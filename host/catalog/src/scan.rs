@@ -32,6 +32,8 @@ pub(crate) struct Scan {
     pub skills: BTreeMap<SkillName, Result<Found, CatalogError>>,
     /// What was meant as a skill, and did not get as far as a name.
     pub strays: Vec<CatalogError>,
+    /// The folders in the skills folders, any of which may be about to become a skill.
+    pub subfolders: Vec<PathBuf>,
     /// With the skills and their folders added, so that no wildcard can rewrite one.
     pub protected: Protected,
 }
@@ -43,7 +45,8 @@ impl Scan {
             let found = Found { origin: Origin::Bundled(bytes), in_project: false, stamp: None };
             (name.parse().expect("bundled names are valid"), Ok(found))
         });
-        let mut scan = Self { skills: bundled.into(), strays: Vec::new(), protected };
+        let mut scan =
+            Self { skills: bundled.into(), strays: Vec::new(), subfolders: Vec::new(), protected };
         let mut paths = sources.skills.clone();
         for path in sources.skills.iter().chain(&sources.folders) {
             scan.protect(path, workspace);
@@ -52,6 +55,7 @@ impl Scan {
             match discover::visible_entries(folder) {
                 Ok(entries) => {
                     entries.iter().for_each(|entry| scan.protect_target(entry, workspace));
+                    scan.subfolders.extend(entries.iter().filter(|entry| entry.is_dir()).cloned());
                     paths.extend(entries.into_iter().filter(|entry| discover::is_skill(entry)));
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}

@@ -85,6 +85,15 @@ impl Context {
         }
     }
 
+    /// Waits for `work`, which is dropped if the call is stopped first.
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            reason = self.stopped() => Err(reason),
+        }
+    }
+
     fn observers(&self) -> impl Iterator<Item = &Arc<dyn Observer>> {
         self.observers.iter().flat_map(|all| all.iter())
     }

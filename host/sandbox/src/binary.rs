@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use skillcell_core::{Digest, Stamp};
 use tokio::sync::Semaphore;
 
+use crate::LoadError;
 use crate::cache::{Cache, Note};
 
 /// A skill's WebAssembly.
@@ -33,7 +34,7 @@ impl Binary {
     /// A file is read only if it has changed since any process last asked, and only if it has at
     /// most `limit` bytes. Grants can rest on the answer: whatever the file holds by then, the code
     /// that runs under a digest is always that digest's.
-    pub(crate) async fn digest(&self, cache: &Cache, limit: u64) -> io::Result<Digest> {
+    pub(crate) async fn digest(&self, cache: &Cache, limit: u64) -> Result<Digest, LoadError> {
         let path = match self {
             Self::Embedded(bytes) => return Ok(Digest::of(bytes)),
             Self::File(path) => path,
@@ -41,7 +42,7 @@ impl Binary {
         let (key, stamp) = (Digest::of(path.as_os_str().as_encoded_bytes()), Stamp::of(path)?);
         if stamp.size() > limit {
             let message = format!("it is over {}; raise `size` under [compile]", ByteSize(limit));
-            return Err(io::Error::other(message));
+            return Err(LoadError::Compile(message));
         } else if let Some(Seen(_, digest)) = cache.note(key).filter(|seen: &Seen| seen.0 == stamp)
         {
             return Ok(digest);
@@ -61,7 +62,9 @@ impl Binary {
             file.read_to_end(&mut bytes)?;
             match Digest::of(&bytes) == digest {
                 true => Ok(bytes.into()),
-                false => Err(io::Error::other("it changed while it was being loaded")),
+                false => Err(io::Error::other(
+                    "its file has changed, and the earlier code is not in the cache",
+                )),
             }
         };
         match self {

@@ -1,16 +1,18 @@
 //! From a skill's bytes to something that can be called, doing nothing that was done before.
 
 use std::borrow::Cow;
+use std::io;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use skillcell_core::{Digest, ErrorKind, Failure, SkillName};
 use tokio::sync::OnceCell;
 use wasmtime::component::Component;
 
 use crate::cache::Note;
-use crate::compiler::{Overrun, Refusal, Turn};
+use crate::compiler::Turn;
 use crate::kind::Linked;
-use crate::{Binary, LoadError, Manifest, Sandbox};
+use crate::{Binary, CompileLimits, LoadError, Manifest, Sandbox};
 
 /// One version of a skill's code, compiled and known to link.
 pub struct Program {
@@ -27,19 +29,42 @@ impl Note for Manifest {
     const EXTENSION: &str = "manifest";
 }
 
+/// Why a file did not load under these limits. It is kept, so that finding that out costs only once.
+#[derive(Serialize, Deserialize)]
+struct Refusal(CompileLimits, String);
+
+impl Note for Refusal {
+    const EXTENSION: &str = "refusal";
+}
+
+impl LoadError {
+    /// Whether the same file might load at another time.
+    pub fn may_pass(&self) -> bool {
+        use ErrorKind::{Timeout, Unavailable};
+        matches!(self, Self::Read(_) | Self::Describe(Failure { kind: Timeout | Unavailable, .. }))
+    }
+}
+
 impl Sandbox {
     /// Loads a skill. One that was seen before is not compiled, run or even read. `name` is for
     /// the log. Dropping the future abandons the work.
     #[tracing::instrument(level = "debug", skip_all, fields(name = name.as_str()))]
     pub async fn load(&self, name: &SkillName, binary: Binary) -> Result<Program, LoadError> {
-        let cache = &self.0.cache;
-        let digest = binary.digest(cache, self.0.compiler.limits.size).await?;
+        let (cache, limits) = (&self.0.cache, self.0.compiler.limits);
+        let digest = binary.digest(cache, limits.size).await?;
         let (sandbox, name, linked) = (self.clone(), name.clone(), OnceCell::new());
         let mut program =
             Program { sandbox, name, binary, digest, manifest: Manifest::default(), linked };
         program.manifest = match cache.note(digest).filter(|_| cache.has_code(digest)) {
             Some(manifest) => manifest,
-            None => Box::pin(program.examine()).await?,
+            None => match cache.note(digest) {
+                Some(Refusal(then, why)) if then == limits => return Err(LoadError::Compile(why)),
+                _ => Box::pin(program.examine()).await.inspect_err(|error| {
+                    if !error.may_pass() {
+                        cache.keep_note(digest, &Refusal(limits, error.to_string()));
+                    }
+                })?,
+            },
         };
         Ok(program)
     }
@@ -83,11 +108,7 @@ impl Program {
     }
 
     async fn fetch(&self) -> Result<Fetched, LoadError> {
-        let (cache, compiler) = (&self.sandbox.0.cache, &self.sandbox.0.compiler);
-        let overrun = cache.note::<Overrun>(self.digest).filter(|_| !cache.has_code(self.digest));
-        if let Some(overrun) = overrun.filter(|overrun| overrun.limits == compiler.limits) {
-            return Err(overrun.into());
-        }
+        let compiler = &self.sandbox.0.compiler;
         let turn = compiler.turn().await;
         Ok(Fetched {
             file: self.binary.read(self.digest, compiler.limits.size).await?.into(),
@@ -101,16 +122,10 @@ impl Program {
             return Ok(component);
         }
         tracing::info!("compiling `{}` for its first use", self.name);
-        let code =
-            sandbox.0.compiler.compile(file, turn).await.map_err(|refusal| match refusal {
-                Refusal::Overrun(overrun) => {
-                    sandbox.0.cache.keep_note(digest, &overrun);
-                    overrun.into()
-                }
-                Refusal::Other(error) => error,
-            })?;
+        let code = sandbox.0.compiler.compile(file, turn).await?;
         let kept = tokio::task::spawn_blocking(move || sandbox.0.cache.keep_code(digest, &code));
-        kept.await.map_err(std::io::Error::from)?.map_err(LoadError::Invalid)
+        let unmapped = |error| io::Error::other(format!("cannot map its code: {error:#}"));
+        Ok(kept.await.map_err(io::Error::from)?.map_err(unmapped)?)
     }
 }
 

@@ -7,7 +7,7 @@ use std::fs::File;
 
 use skillcell_core::{Capability, SkillName};
 
-use crate::config::{Config, Editor, FILE_NAME};
+use crate::config::{Editor, FILE_NAME};
 use crate::layers::Layers;
 use crate::permits::{OWN, setting};
 use crate::{Error, Host, HostGrant, Scope, Skill};
@@ -173,7 +173,7 @@ impl Host {
         let mut layers = Layers { command: Default::default(), ..earlier.reread()? };
         change(&mut layers)?;
         layers.user.trust.save().and_then(|()| layers.project.trust.save())?;
-        self.0.user.reread()?;
+        self.0.user.reread(&self.0.catalog.names());
         self.0.servers.renew();
         self.0.catalog.renew();
         Ok(())
@@ -200,8 +200,8 @@ fn edit(
         globs.into_iter().flatten().for_each(|glob| editor.list(key).push(glob.to_string()));
     }
     change(&mut editor)?;
-    layers.of_mut(scope).config = editor.result()?;
-    Config::check_together(&layers.user.config, &layers.project.config)?;
+    layers.of_mut(scope).config = editor.result()?.into();
+    layers.check()?;
     editor
         .save(&layers.of(scope).config)
         .map_err(|cause| Error::File { path: editor.path.clone(), cause })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use skillcell_agent::{Agent, Model};
 use skillcell_catalog::{Catalog, CatalogError, Skill, Sources};
-use skillcell_core::{Context, Failure, Outcome, SkillName, Source, Tool};
+use skillcell_core::{Context, Outcome, SkillName, Source, Tool};
 use skillcell_flow::Flow;
 use skillcell_journal::Journal;
 use skillcell_sandbox::Sandbox;
@@ -115,7 +115,7 @@ impl Builder {
 
         let user = Arc::new(User::new(layers, archive.clone(), sources.private.clone()));
         let catalog = Arc::new(Catalog::open(sandbox, workspace, sources, user.clone()));
-        user.layers().check_spelling(&catalog)?;
+        user.layers().check_spelling(&catalog.names())?;
         let servers = Arc::new(Servers::new(user.clone(), archive.clone(), catalog.notifier()));
         let follower =
             (!is_fixed).then(|| Follower::start(catalog.clone(), user.clone(), servers.clone()));
@@ -170,9 +170,10 @@ impl Host {
 
     /// Calls one tool of a skill.
     pub async fn call(&self, skill: &str, tool: &str, input: Value, cx: &Context) -> Outcome {
-        match self.skill(skill).await.and_then(|skill| skill.tool(tool).cloned()) {
+        let find = async { Ok(self.skill(skill).await?.tool(tool)?.clone()) };
+        match cx.unless_stopped(find).await.flatten() {
             Ok(tool) => tool.call(input, cx).await,
-            Err(error) => Failure::from(error).into(),
+            Err(failure) => Outcome::from(failure),
         }
     }
 

@@ -1,8 +1,8 @@
 //! The places that settings come from: the user's file, the project's, and the command.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use skillcell_catalog::Catalog;
 use skillcell_core::{SkillName, SourceError, Stamp};
 
 use crate::config::{Config, FILE_NAME};
@@ -19,26 +19,17 @@ pub enum Scope {
 }
 
 /// A `skillcell.toml`, and what the user has trusted of it.
+#[derive(Clone)]
 pub(crate) struct Layer {
     pub folder: PathBuf,
     pub state: PathBuf,
-    pub config: Config,
+    pub config: Arc<Config>,
     pub trust: Trust,
 }
 
 impl Layer {
     fn read(scope: Scope, [folder, state]: [&Path; 2]) -> Result<Self, Error> {
-        // A stranger's link could have us print a private file in an error, or write grants into it.
-        let path = folder.join(FILE_NAME);
-        let is_sound = |real: PathBuf| {
-            real.is_file()
-                && real.starts_with(folder)
-                && real.extension().is_some_and(|end| end == "toml")
-        };
-        if scope == Scope::Project && !path.canonicalize().map_or(true, is_sound) {
-            return Err(Error::ForeignSettings(path));
-        }
-        let (config, trust) = (Config::read(folder)?, Trust::read(state)?);
+        let (config, trust) = (read_config(scope, folder)?.into(), Trust::read(state)?);
         Ok(Self { folder: folder.into(), state: state.into(), config, trust })
     }
 
@@ -47,6 +38,21 @@ impl Layer {
     }
 }
 
+fn read_config(scope: Scope, folder: &Path) -> Result<Config, Error> {
+    // A stranger's link could have us print a private file in an error, or write grants into it.
+    let path = folder.join(FILE_NAME);
+    let is_sound = |real: PathBuf| {
+        real.is_file()
+            && real.starts_with(folder)
+            && real.extension().is_some_and(|end| end == "toml")
+    };
+    if scope == Scope::Project && !path.canonicalize().map_or(true, is_sound) {
+        return Err(Error::ForeignSettings(path));
+    }
+    Ok(Config::read(folder)?)
+}
+
+#[derive(Clone)]
 pub(crate) struct Layers {
     pub user: Layer,
     pub project: Layer,
@@ -74,12 +80,36 @@ impl Layers {
         let stamps = files_in([user, project]).map(|file| Stamp::of(&file).ok()).collect();
         let (user, project) =
             (Layer::read(Scope::User, user)?, Layer::read(Scope::Project, project)?);
-        Config::check_together(&user.config, &project.config)?;
-        Ok(Self { user, project, command, stamps })
+        let layers = Self { user, project, command, stamps };
+        layers.check()?;
+        Ok(layers)
     }
 
     pub(crate) fn reread(&self) -> Result<Self, Error> {
         Self::read(self.user.folders(), self.project.folders(), self.command.clone())
+    }
+
+    /// What a running host goes on with, and the mistakes that it met. Each file is taken or left by
+    /// itself, so that a stranger's broken one cannot keep a user from revoking.
+    pub(crate) fn followed(&self, skills: &[SkillName]) -> (Self, Vec<Error>) {
+        let (mut layers, mut mistakes) =
+            (Self { stamps: self.stamps_now(), ..self.clone() }, Vec::new());
+        for scope in [Scope::User, Scope::Project] {
+            let config = read_config(scope, &self.of(scope).folder).and_then(|config| {
+                config.check(scope, &layers.user.config)?;
+                config.check_spelling(scope, skills)?;
+                Ok(config)
+            });
+            let layer = layers.of_mut(scope);
+            mistakes.extend(config.map(|config| layer.config = config.into()).err());
+            mistakes.extend(Trust::read(&layer.state).map(|trust| layer.trust = trust).err());
+        }
+        (layers, mistakes)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), SourceError> {
+        self.user.config.check(Scope::User, &self.user.config)?;
+        self.project.config.check(Scope::Project, &self.user.config)
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> + use<> {
@@ -90,11 +120,9 @@ impl Layers {
         self.files().map(|file| Stamp::of(&file).ok()).collect()
     }
 
-    pub(crate) fn check_spelling(&self, catalog: &Catalog) -> Result<(), SourceError> {
-        let names = catalog.names();
-        // The user's own file also serves other workspaces, with other skills.
-        self.user.config.check_spelling(&names, Catalog::bundled_names())?;
-        self.project.config.check_spelling(&names, names.iter().map(SkillName::as_str))
+    pub(crate) fn check_spelling(&self, skills: &[SkillName]) -> Result<(), SourceError> {
+        self.user.config.check_spelling(Scope::User, skills)?;
+        self.project.config.check_spelling(Scope::Project, skills)
     }
 
     pub(crate) fn of(&self, scope: Scope) -> &Layer {

@@ -108,11 +108,7 @@ impl Tool for Current {
         let Some(server) = self.host.server(owner) else {
             return Failure::not_found(format!("there is no longer a server `{owner}`")).into();
         };
-        let found = tokio::select! {
-            found = server.tool(tool) => found,
-            failure = cx.stopped() => Err(failure),
-        };
-        match found {
+        match cx.unless_stopped(server.tool(tool)).await.flatten() {
             Ok(tool) => tool.call(input, cx).await,
             Err(failure) => failure.into(),
         }

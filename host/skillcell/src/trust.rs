@@ -18,6 +18,7 @@ pub(crate) const FILE_NAME: &str = "trust.json";
 const FORMAT: u32 = 1;
 
 /// The list for one `skillcell.toml`. It is kept in the user's state, where no project can reach it.
+#[derive(Clone)]
 pub(crate) struct Trust {
     path: PathBuf,
     trusted: BTreeSet<Entry>,

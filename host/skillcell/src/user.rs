@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use skillcell_catalog::{Identity, Permit, Policy};
-use skillcell_core::Record;
+use skillcell_core::{Record, SkillName};
 use skillcell_journal::Provenance;
 use skillcell_workspace::Protected;
 
 use crate::archive::{Archive, Recorder};
+use crate::config;
 use crate::layers::Layers;
-use crate::{Error, config};
 
 pub(crate) struct User {
     layers: RwLock<Arc<Layers>>,
@@ -31,12 +31,17 @@ impl User {
         self.layers.read().clone()
     }
 
-    /// Reads the settings and the trust again. If they are unsound, the earlier ones stay.
-    pub(crate) fn reread(&self) -> Result<(), Error> {
+    /// Reads the settings and the trust again, and says whether it could take all of them.
+    pub(crate) fn reread(&self, skills: &[SkillName]) -> bool {
         let _reading = self.reading.lock();
-        let layers = self.layers().reread()?;
+        let (layers, mistakes) = self.layers().followed(skills);
         *self.layers.write() = layers.into();
-        Ok(())
+        for mistake in &mistakes {
+            tracing::warn!(
+                "this file's earlier settings stay in force until it is mended: {mistake}"
+            );
+        }
+        mistakes.is_empty()
     }
 }
 

@@ -1,11 +1,14 @@
 //! A skill that is replaced again and again, in a server that never stops being called.
 
 use std::fs;
+use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::OLD;
 use super::client::Client;
+use crate::compiling::costly;
 use crate::harness::*;
 
 const VERSIONS: usize = 200;
@@ -62,7 +65,7 @@ fn two_hundred_replacements_fail_no_call_and_leave_nothing_behind() {
             // In place, with a pause half way, or as `cp` does, or by a rename.
             0 => [&bytes[..bytes.len() / 2], &bytes].iter().for_each(|part| {
                 world.install("a.wasm", part);
-                std::thread::sleep(std::time::Duration::from_millis(20));
+                std::thread::sleep(Duration::from_millis(20));
             }),
             1 => world.install("a.wasm", bytes),
             _ => {
@@ -70,7 +73,9 @@ fn two_hundred_replacements_fail_no_call_and_leave_nothing_behind() {
                 fs::rename(world.path("../skills/.new"), world.path("../skills/a.wasm")).unwrap();
             }
         }
+        let started = Instant::now();
         loop {
+            assert!(started.elapsed() < Duration::from_mins(2), "version {newest} never answered");
             let response = client.response();
             client.send("tools/call", call.clone());
             let data = &response["result"]["structuredContent"]["data"];
@@ -88,4 +93,48 @@ fn two_hundred_replacements_fail_no_call_and_leave_nothing_behind() {
     let (early, late) = (early.unwrap(), footprint(&client.server));
     let slack = [16 << 10, 8, 12, 12];
     assert!((0..4).all(|at| late[at] <= early[at] + slack[at]), "{early:?} grew to {late:?}");
+}
+
+/// The server's one child, once it has any `but` this.
+async fn compiler_of(server: &Running, but: Option<Pid>) -> Pid {
+    let mut child = None;
+    eventually("it compiles", async || {
+        let threads = fs::read_dir(format!("/proc/{}/task", server.0.id())).unwrap().flatten();
+        let lists =
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
+        child = lists.collect::<String>().trim().parse().ok().and_then(Pid::from_raw);
+        child.is_some() && child != but
+    })
+    .await;
+    child.unwrap()
+}
+
+async fn ends(process: Pid) {
+    let status = || fs::read_to_string(format!("/proc/{process}/status"));
+    eventually("it ends", async || !status().is_ok_and(|status| !status.contains("zombie"))).await;
+}
+
+#[tokio::test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it reads /proc")]
+async fn a_slow_compiler_holds_up_no_call_and_lasts_only_while_it_is_wanted() {
+    let world = World::new();
+    world.configure("[compile]\ntime = '1h'");
+    world.install("a.wasm", numbered(1));
+    let mut client = Client::start(&world, OLD, &[]);
+    client.tools();
+
+    world.install("a.wasm", costly());
+    let first = compiler_of(&client.server, None).await;
+    assert_eq!(client.call("a__run", json!({}))["data"], 1);
+    kill_process(first, Signal::KILL).unwrap();
+    ends(first).await;
+
+    let second = compiler_of(&client.server, Some(first)).await;
+    world.install("a.wasm", numbered(1));
+    ends(second).await;
+
+    world.install("b.wasm", costly());
+    let third = compiler_of(&client.server, Some(second)).await;
+    client.server.signal(Signal::KILL);
+    ends(third).await;
 }

@@ -6,11 +6,13 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 use std::sync::OnceLock;
+use std::time::Duration;
 
+use bytesize::ByteSize;
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
 use tokio::io::AsyncWriteExt;
 
-use super::{CompileLimits, Limit, Overrun, Refusal};
+use super::{CompileLimits, overrun};
 use crate::LoadError;
 use crate::engine::Layout;
 
@@ -48,30 +50,44 @@ pub(super) async fn compile(
     layout: Layout,
     limits: CompileLimits,
     file: &[u8],
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>, LoadError> {
     let job = serde_json::to_string(&(layout, limits)).expect("every key is a string");
     let mut command = std::process::Command::new(program);
     command.arg0("skillcell").args([OPTION, &job]);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = (tokio::process::Command::from(command).kill_on_drop(true).spawn())
-        .map_err(|error| LoadError::Compile(format!("cannot start the compiler: {error}")))?;
+        .map_err(|error| io::Error::other(format!("cannot start the compiler: {error}")))?;
     // If it stops reading, the way in which it ended says why.
     let _ = child.stdin.take().expect("it is piped").write_all(file).await;
 
     let Output { status, stdout, stderr } = child.wait_with_output().await?;
     let said = String::from_utf8_lossy(&stderr);
-    let overrun = |limit| Err(Refusal::Overrun(Overrun { limits, limit }));
-    match status.code() {
-        Some(0) => Ok(stdout),
-        Some(1) => Err(LoadError::Compile(said.into()).into()),
-        _ if status.signal() == Some(Signal::XCPU.as_raw()) => overrun(Limit::Time),
-        _ if said.contains("memory allocation of") => overrun(Limit::Memory),
-        _ => Err(LoadError::Compile(format!("the compiler crashed ({status}) {said:.300}")).into()),
+    Err(LoadError::Compile(match status.code() {
+        Some(0) => return Ok(stdout),
+        Some(1) => said.into(),
+        _ if status.signal() == Some(Signal::XCPU.as_raw()) => {
+            overrun(humantime::format_duration(limits.time), "time")
+        }
+        _ if said.contains("memory allocation of") => {
+            overrun(format_args!("{} of memory", ByteSize(limits.memory)), "memory")
+        }
+        _ => Err(io::Error::other(format!("the compiler crashed ({status}) {said:.300}")))?,
+    }))
+}
+
+/// The limits that a child would really have, since it cannot pass those of this process.
+pub(super) fn within_own_limits(limits: CompileLimits) -> CompileLimits {
+    let own = |resource| getrlimit(resource).current.unwrap_or(u64::MAX);
+    CompileLimits {
+        time: limits.time.min(Duration::from_secs(own(Resource::Cpu))),
+        memory: limits.memory.min(own(Resource::Data)).min(own(Resource::As)),
+        ..limits
     }
 }
 
 fn serve(job: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
     let (layout, limits): (Layout, CompileLimits) = serde_json::from_slice(job)?;
+    end_with_parent();
     lower(Resource::Core, 0)?;
     lower(Resource::Cpu, limits.time.as_secs_f64().ceil() as u64)?;
     if cfg!(target_os = "linux") {
@@ -84,6 +100,17 @@ fn serve(job: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
     let code = super::compile(&wasmtime::Engine::new(&layout.config())?, &file)?;
     let mut out = io::stdout();
     Ok(out.write_all(&code).and_then(|()| out.flush())?)
+}
+
+/// A parent that is killed, or exits without unwinding, cannot end us itself.
+fn end_with_parent() {
+    let parent = rustix::process::getppid();
+    std::thread::spawn(move || {
+        while rustix::process::getppid() == parent {
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        std::process::exit(1);
+    });
 }
 
 fn lower(resource: Resource, most: u64) -> io::Result<()> {

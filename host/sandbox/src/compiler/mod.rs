@@ -3,16 +3,16 @@
 mod child;
 
 use std::borrow::Cow;
+use std::fmt::Display;
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use wasmtime::Engine;
 
 pub use self::child::isolate_compiler;
-use crate::cache::Note;
 use crate::engine::Layout;
 use crate::{LoadError, kind};
 
@@ -34,43 +34,8 @@ impl Default for CompileLimits {
     }
 }
 
-/// That a file met one of the `limits`. It is kept, so that the file costs that much only once.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Overrun {
-    pub limits: CompileLimits,
-    limit: Limit,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-enum Limit {
-    Time,
-    Memory,
-}
-
-impl Note for Overrun {
-    const EXTENSION: &str = "overrun";
-}
-
-impl From<Overrun> for LoadError {
-    fn from(Overrun { limits, limit }: Overrun) -> Self {
-        let (amount, key) = match limit {
-            Limit::Time => (humantime::format_duration(limits.time).to_string(), "time"),
-            Limit::Memory => (format!("{} of memory", ByteSize(limits.memory)), "memory"),
-        };
-        Self::Compile(format!("compiling it takes over {amount}; raise `{key}` under [compile]"))
-    }
-}
-
-/// Why there is no code.
-pub(crate) enum Refusal {
-    Overrun(Overrun),
-    Other(LoadError),
-}
-
-impl<E: Into<LoadError>> From<E> for Refusal {
-    fn from(error: E) -> Self {
-        Self::Other(error.into())
-    }
+fn overrun(amount: impl Display, key: &str) -> String {
+    format!("compiling it takes over {amount}; raise `{key}` under [compile]")
 }
 
 pub(crate) struct Compiler {
@@ -91,6 +56,7 @@ impl Compiler {
     const AT_ONCE: usize = 3;
 
     pub(crate) fn new(engine: Engine, layout: Layout, limits: CompileLimits) -> Self {
+        let limits = child::within_own_limits(limits);
         Self { engine, layout, limits, turns: Semaphore::new(Self::AT_ONCE).into() }
     }
 
@@ -106,7 +72,7 @@ impl Compiler {
         &self,
         file: &Arc<Cow<'static, [u8]>>,
         turn: &Turn,
-    ) -> Result<Vec<u8>, Refusal> {
+    ) -> Result<Vec<u8>, LoadError> {
         if let Some(program) = child::program() {
             return child::compile(program, self.layout, self.limits, file).await;
         }
@@ -117,11 +83,11 @@ impl Compiler {
             let _ = done.send(compile(&engine, &file));
             drop(turn);
         })?;
-        match tokio::time::timeout(self.limits.time, code).await {
-            Ok(Ok(code)) => Ok(code?),
-            Ok(Err(_)) => Err(LoadError::Compile("the compiler crashed".into()).into()),
-            Err(_) => Err(Overrun { limits: self.limits, limit: Limit::Time }.into()),
-        }
+        // On an idle machine it might have been in time, so this is not the file's fault for good.
+        let late =
+            |_| io::Error::other(overrun(humantime::format_duration(self.limits.time), "time"));
+        let code = tokio::time::timeout(self.limits.time, code).await.map_err(late)?;
+        code.map_err(|_| io::Error::other("the compiler crashed"))?
     }
 }
 

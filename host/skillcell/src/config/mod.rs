@@ -20,6 +20,7 @@ use self::settings::Compile;
 pub use self::settings::Settings;
 pub(crate) use self::settings::{Retention, SecretSettings};
 pub use self::values::{Size, Timeout};
+use crate::Scope;
 
 pub(crate) const FILE_NAME: &str = "skillcell.toml";
 
@@ -87,28 +88,27 @@ impl Config {
         self.file.compile.as_ref().map(|compile| compile.get_ref().limits()).unwrap_or_default()
     }
 
-    /// Checks what the user's file and the project's must agree on.
-    pub(crate) fn check_together(user: &Self, project: &Self) -> Result<(), SourceError> {
+    /// Checks what depends on whose file this is. A project's may use the secrets of the `user`.
+    pub(crate) fn check(&self, scope: Scope, user: &Self) -> Result<(), SourceError> {
         for (span, what) in [
-            (project.file.history.as_ref().map(Spanned::span), "how much history you keep"),
-            (project.file.compile.as_ref().map(Spanned::span), "what compiling may take"),
+            (self.file.history.as_ref().map(Spanned::span), "how much history you keep"),
+            (self.file.compile.as_ref().map(Spanned::span), "what compiling may take"),
         ] {
-            if let Some(span) = span {
+            if let Some(span) = span.filter(|_| scope == Scope::Project) {
                 let message =
                     format!("a project cannot decide {what}; set this in your own skillcell.toml");
-                return Err(project.source.error(span, &message));
+                return Err(self.source.error(span, &message));
             }
         }
-        for config in [user, project] {
-            let is_unknown = |name: &&String| {
-                [user, config].iter().all(|own| !own.secrets().contains_key(*name))
-            };
-            for (skill, settings) in &config.file.skills {
-                if let Some(name) = settings.secrets.iter().find(is_unknown) {
-                    let message =
-                        format!("there is no [secrets.{name}] to say where that secret may go");
-                    return Err(config.source.error(skill.span(), &message));
-                }
+        let is_known = |name: &str| {
+            self.secrets().contains_key(name)
+                || (scope == Scope::Project && user.secrets().contains_key(name))
+        };
+        for (skill, settings) in &self.file.skills {
+            if let Some(name) = settings.secrets.iter().find(|name| !is_known(name)) {
+                let message =
+                    format!("there is no [secrets.{name}] to say where that secret may go");
+                return Err(self.source.error(skill.span(), &message));
             }
         }
         Ok(())
@@ -119,12 +119,16 @@ impl Config {
     }
 
     /// Settings may be for a skill that is not installed, but a name that is one slip away from one
-    /// of `likely` would silently leave that skill as it was.
-    pub(crate) fn check_spelling<'a>(
+    /// that is `known` would silently leave that skill as it was.
+    pub(crate) fn check_spelling(
         &self,
+        scope: Scope,
         known: &[SkillName],
-        likely: impl Iterator<Item = &'a str> + Clone,
     ) -> Result<(), SourceError> {
+        // The user's own file also serves other workspaces, with other skills.
+        let likely =
+            known.iter().filter(|name| scope == Scope::Project || Catalog::is_reserved(name));
+        let likely = likely.map(SkillName::as_str);
         for name in self.file.skills.keys().filter(|name| !known.contains(name.get_ref())) {
             let unset =
                 |meant: &&str| self.file.skills.keys().all(|own| own.get_ref().as_str() != *meant);

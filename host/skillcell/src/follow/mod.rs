@@ -12,7 +12,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use skillcell_catalog::{Catalog, CatalogError};
-use skillcell_core::{CancellationToken, Stamp};
+use skillcell_core::{CancellationToken, SkillName};
 use tokio::runtime::{self, Handle};
 use tokio::sync::OnceCell;
 
@@ -91,17 +91,18 @@ impl Task {
             watch
                 .set(self.catalog.places().into_iter().chain(self.user.layers().files()).collect());
             watch.stirred().await;
-            self.follow_settings(&mut refused).await;
             self.catalog.rescan();
             self.catalog.preload(self.is_listed.load(Relaxed));
+            self.follow_settings(&mut refused).await;
         }
     }
 
-    /// `refused` has the stamps of files that were found unsound, so that this is said once.
-    async fn follow_settings(&self, refused: &mut Option<Vec<Option<Stamp>>>) {
-        let layers = self.user.layers();
+    /// `refused` has the skills that there were when a file was last refused. What looked like a slip
+    /// in a name is none once a skill of that name has arrived.
+    async fn follow_settings(&self, refused: &mut Option<Vec<SkillName>>) {
+        let (layers, skills) = (self.user.layers(), self.catalog.names());
         let stamps = layers.stamps_now();
-        if stamps == layers.stamps || refused.as_ref() == Some(&stamps) {
+        if stamps == layers.stamps && refused.as_ref().is_none_or(|then| *then == skills) {
             return;
         }
         tokio::time::sleep(SETTINGS_AT_REST).await;
@@ -111,19 +112,9 @@ impl Task {
         if layers.stamps_now() != stamps {
             return;
         }
-        match self.user.reread() {
-            Ok(()) => {
-                self.servers.renew();
-                self.catalog.renew();
-                if let Err(error) = self.user.layers().check_spelling(&self.catalog) {
-                    tracing::warn!("{error}");
-                }
-            }
-            Err(error) => {
-                tracing::warn!("the earlier settings stay in force until this is mended: {error}");
-                *refused = Some(stamps);
-            }
-        }
+        *refused = (!self.user.reread(&skills)).then_some(skills);
+        self.servers.renew();
+        self.catalog.renew();
     }
 
     /// Says once what is wrong with each skill. A caller who names one is told by its call, and the

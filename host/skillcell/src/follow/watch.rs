@@ -102,3 +102,24 @@ impl Shared {
             || places.iter().any(|place| place.starts_with(path))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every other test of hot loading would also pass by `LOOK_ANYWAY` alone.
+    #[tokio::test]
+    async fn the_system_reports_a_folder_that_appears_and_then_a_file_in_it() {
+        let root = tempfile::tempdir().unwrap();
+        let (skills, mut watch) =
+            (root.path().canonicalize().unwrap().join("a/skills"), Watch::new());
+        let steps: [&dyn Fn() -> _; 2] =
+            [&|| std::fs::create_dir_all(&skills), &|| std::fs::write(skills.join("a.wasm"), "")];
+        for step in steps {
+            watch.set([skills.clone()].into());
+            watch.stirred().await;
+            step().unwrap();
+            timeout(Duration::from_mins(1), watch.shared.stirred.notified()).await.unwrap();
+        }
+    }
+}

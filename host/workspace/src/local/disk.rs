@@ -117,7 +117,12 @@ impl Disk {
         match (mount, &self.skill_folder) {
             (Mount::Workspace, _) => Ok(self.roots.workspace.clone()),
             (Mount::Data(skill), _) => self.roots.data.open_dir(skill.as_str()).map(Arc::new),
-            (Mount::Skill, Some(folder)) => open_folder(folder).map(Arc::new),
+            (Mount::Skill, Some(folder)) => {
+                // The path is a real one, so a link on it has been put there since.
+                let mut names = folder.iter().skip(1);
+                let root = open_folder("/".as_ref())?;
+                names.try_fold(root, |above, name| above.open_dir_nofollow(name)).map(Arc::new)
+            }
             (Mount::Skill | Mount::Tmp, _) => Err(rustix::io::Errno::NOENT.into()),
         }
     }

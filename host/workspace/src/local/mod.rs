@@ -117,7 +117,7 @@ impl Workspace {
         places.iter().chain([&real.components().collect()]).filter_map(inside).collect()
     }
 
-    /// Starts a transaction. `skill_folder` is what it finds in the skill mount.
+    /// Starts a transaction. `skill_folder` is the real path of what it finds in the skill mount.
     pub fn begin(
         &self,
         access: Arc<Access>,
