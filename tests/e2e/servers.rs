@@ -42,7 +42,9 @@ fn own_heard(world: &World, name: &str, word: &str) -> Vec<String> {
 
 fn trusted(toml: &str) -> World {
     let world = World::with(&[("skillcell.toml", toml), ("flow.toml", FLOW)]);
-    world.run(&["trust"]).succeeded();
+    for name in toml.lines().filter_map(|line| line.strip_prefix("[servers.")?.strip_suffix(']')) {
+        world.run(&["trust", name]).succeeded();
+    }
     world
 }
 
@@ -132,6 +134,53 @@ fn a_projects_server_is_not_started_until_that_very_definition_is_trusted() {
 }
 
 #[test]
+fn plain_trust_accepts_a_server_only_by_showing_it_and_asking() {
+    let toml = table("peer", "") + "[skills.probe]\nwrite = ['n']";
+    let world = World::with(&[("skillcell.toml", &toml)]);
+    let ran = world.run(&["trust"]).succeeded();
+    assert_eq!(ran.stdout, "trusted for `probe`: write = \"n\"\n");
+    assert!(ran.stderr.contains("command = ") && ran.stderr.contains("trust peer"), "{ran:#?}");
+    world.call("peer echo", json!({})).failed(2, &["not trusted"]);
+    for (answer, code) in [("", 2), ("y", 0)] {
+        let ran = at_terminal(world.command(&["trust"]), "Trust it? [y/N] ", answer).succeeded();
+        assert_eq!((&*ran.stdout, world.call("peer echo", json!({})).code), ("", code));
+    }
+}
+
+#[tokio::test]
+async fn revoke_withdraws_trust_from_a_server_that_runs_or_is_no_longer_defined() {
+    let world = trusted(&(table("peer", "") + &table("gone", "")));
+    let host = world.host("");
+    let pid = about(&host, "peer").await["pid"].clone();
+    let revoke = |name| world.run(&["revoke", name]).succeeded().stderr;
+    assert!(revoke("peer").contains("no longer trusted"));
+    until(|| is_dead(pid.as_str().unwrap())).await;
+    assert_eq!(host.find("peer__about").await.err().unwrap().kind, ErrorKind::Denied);
+    assert!(revoke("peer").contains("was not trusted"));
+
+    world.call("gone echo", json!({})).succeeded();
+    world.write("skillcell.toml", "");
+    revoke("gone");
+    world.write("skillcell.toml", table("gone", ""));
+    world.call("gone echo", json!({})).failed(2, &["not trusted"]);
+
+    world.configure(&table("own", ""));
+    assert!(revoke("own").contains("needs no trust"));
+    assert_eq!(world.run(&["revoke", "nobody"]).code, 2);
+}
+
+#[test]
+fn all_that_decides_where_a_token_goes_is_shown() {
+    let keys =
+        "url = 'https://\u{430}.test/mcp?to=b.test'\nheaders.via = 'c.test'\ntoken_env = 'KEY'";
+    let world = World::with(&[("skillcell.toml", &format!("[servers.web]\n{keys}"))]);
+    let shown = world.run(&["trust", "web"]).succeeded().stdout;
+    for part in ["outside the sandbox", "https://xn--80a.test/mcp?to=b.test", "c.test", "KEY"] {
+        assert!(shown.contains(part), "{shown}");
+    }
+}
+
+#[test]
 fn a_projects_server_displaces_neither_the_users_nor_a_skill() {
     let projects = table("peer", "projects") + &table("probe", "");
     let world = World::with(&[("skillcell.toml", &projects)]);
@@ -139,7 +188,7 @@ fn a_projects_server_displaces_neither_the_users_nor_a_skill() {
     let whose = || world.call("peer about", json!({})).succeeded().json()["env"]["PEER"].clone();
     assert_eq!(whose(), "users");
     assert!(world.run(&["list"]).stderr.contains("both called `probe`, and calls go to the skill"));
-    for trust in [&["trust", "probe"][..], &["trust"]] {
+    for trust in [&["trust", "probe"][..], &["trust"], &["trust", "peer"]] {
         world.run(trust).succeeded();
         world.call("probe files", json!({ "ops": [] })).succeeded();
     }
@@ -184,7 +233,7 @@ async fn a_script_that_was_changed_is_not_run_even_by_a_restart() {
     let script = format!("exec {} {}", json!(std::env::current_exe().unwrap()), ARGS.join(" "));
     let toml = "[servers.peer]\ncommand = '/bin/sh'\nargs = ['serve.sh', 'data.db']\nenv.PEER = ''";
     let world = World::with(&[("skillcell.toml", toml), ("serve.sh", &script), ("data.db", "1")]);
-    assert!(world.run(&["trust"]).succeeded().stdout.contains("serve.sh, sha256:"));
+    assert!(world.run(&["trust", "peer"]).succeeded().stdout.contains("serve.sh, sha256:"));
     world.write("data.db", "2");
     let host = world.host("");
     let die = host.find("peer__die").await.unwrap();
@@ -277,11 +326,12 @@ async fn a_token_reaches_its_server_and_nothing_else() {
         assert!(!format!("{ran:?}").contains(TOKEN), "{ran:#?}");
         ran
     };
-    for line in ["list", "show web", "call web echo"] {
-        run(line);
+    run("list");
+    for line in [&["show", "web"][..], &["call", "web", "echo"], &["trust", "web"]] {
+        world.command(line).env("PEER_KEY", TOKEN).output().unwrap();
     }
     assert_eq!(heard(&world, "request").len(), 0);
-    for line in ["trust", "list --json", "show web", "call web echo"] {
+    for line in ["trust peer", "list --json", "show web", "call web echo"] {
         run(line).succeeded();
     }
     assert!(run("call peer die").stderr.contains("key [secret]"));
@@ -319,6 +369,7 @@ fn a_mistake_shows_its_line_and_no_token() {
         ("a]\nurl = 'a.test'", ["`url` must be", "[servers.a]"]),
         ("a]\nurl = 'http://a.test'\ntoken_env = 'T'", ["only over HTTPS", "[servers.a]"]),
         ("a]\nurl = 'http://a.test'\nheaders.key = 'hunter2'", ["only over HTTPS", "[servers.a]"]),
+        ("a]\nurl = 'https://a.test'\nheaders.Host = 'b.test'", ["`Host` is not", "[servers.a]"]),
         ("a]\nurl = 'https://me:hunter2@a.test'", ["user or password", "[servers.a]"]),
         ("a]\nurl = 'https://a.test'\ntoken = 'hunter2'", ["`token_env`", "[servers.a]"]),
         ("Files]\ncommand = 'x'", ["reserved", "[servers.Files]"]),

@@ -88,6 +88,13 @@ impl Trust {
         self.insert(Entry::of_server(name, scope, digest));
     }
 
+    /// Forgets the servers called `name`, and says whether there were any.
+    pub(crate) fn remove_servers(&mut self, name: &SkillName) -> bool {
+        let settings = [Scope::User, Scope::Project].map(server_setting);
+        let is_server = |own: &Entry| own.skill == *name && settings.contains(&&*own.setting);
+        self.trusted.extract_if(.., is_server).count() > 0
+    }
+
     fn insert(&mut self, new: Entry) {
         // Going back to earlier code is a change of code too.
         self.trusted.retain(|own| !own.is_about(&new));
@@ -113,11 +120,11 @@ impl Entry {
 
     /// A server is trusted as a whole, by the digest of its definition.
     fn of_server(name: &SkillName, scope: Scope, digest: Digest) -> Self {
-        let setting = match scope {
-            Scope::User => "the user's server",
-            Scope::Project => "the project's server",
-        };
-        Self { skill: name.clone(), setting: setting.into(), was: format!("{digest:?}") }
+        Self {
+            skill: name.clone(),
+            setting: server_setting(scope).into(),
+            was: format!("{digest:?}"),
+        }
     }
 
     fn new(skill: &Identity, claim: &Claim) -> Self {
@@ -126,5 +133,12 @@ impl Entry {
             Tie::Name | Tie::Code => format!("{:?}", skill.digest),
         };
         Self { skill: skill.name.clone(), setting: claim.setting.clone(), was }
+    }
+}
+
+fn server_setting(scope: Scope) -> &'static str {
+    match scope {
+        Scope::User => "the user's server",
+        Scope::Project => "the project's server",
     }
 }

@@ -91,6 +91,18 @@ async fn a_server_that_keeps_dying_is_quoted_and_left_alone_for_a_while() {
 }
 
 #[tokio::test]
+async fn a_server_that_keeps_answering_with_errors_is_not_taken_for_dying() {
+    for kind in EVERY_KIND {
+        let rig = Rig::new(kind).await;
+        for calls in 1..=6 {
+            let outcome = rig.call("reply", json!({ "code": -32000, "message": "no row" })).await;
+            assert_eq!(outcome.error(), Some(ErrorKind::Failed), "{kind}: {}", outcome.message);
+            assert_eq!((outcome.effects.len(), rig.heard("call").len()), (1, calls), "{kind}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_server_that_cannot_start_says_why() {
     let failure = Rig::new("broken").await.remote.list().await.err().unwrap();
     assert_eq!(failure.kind, ErrorKind::Unavailable);
@@ -134,6 +146,14 @@ async fn closing_or_dropping_ends_a_server_that_ignores_its_input_and_signals_an
         }
         until(|| pids.iter().all(|pid| is_dead(pid))).await;
     }
+}
+
+#[tokio::test]
+async fn closing_ends_a_server_that_has_left_its_process_group() {
+    let rig = Rig::new("aloof stubborn").await;
+    let about = rig.about().await;
+    rig.remote.close().await;
+    until(|| is_dead(about["pid"].as_str().unwrap())).await;
 }
 
 #[tokio::test]

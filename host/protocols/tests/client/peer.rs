@@ -84,6 +84,9 @@ async fn serve() {
     if is("broken") {
         std::process::exit(3);
     }
+    if is("aloof") {
+        rustix::process::setsid().unwrap();
+    }
     if is("mute") {
         std::future::pending::<()>().await;
     }
@@ -209,6 +212,7 @@ impl ServerHandler for Peer {
         note(format!("call {}", request.name));
         let input = Value::from(request.arguments.unwrap_or_default());
         let data = match &*request.name {
+            "reply" if input["code"].is_number() => return Err(from_value(input).unwrap()),
             "reply" => return Ok(from_value::<CallToolResult>(input).unwrap().into()),
             "big" => {
                 let text = "x".repeat(input["bytes"].as_u64().unwrap() as usize);

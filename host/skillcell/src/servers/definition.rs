@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use skillcell_core::{Digest, ErrorKind, Failure, SkillName};
-use skillcell_protocols::mcp::client::{Endpoint, Launch, Options, ReadOnly};
+use skillcell_protocols::mcp::client::{Address, Endpoint, Launch, Options, ReadOnly};
 use skillcell_workspace::Workspace;
 
 use crate::config::{Place, Program, ServerSettings};
@@ -82,8 +82,8 @@ impl Definition {
         }
     }
 
-    /// What the user is asked to trust, a line each. It leaves out where people put tokens: the values
-    /// of headers, a URL's query, and the arguments and variables in their own file.
+    /// What the user is asked to trust, a line each. A project's settings are given in full. The
+    /// arguments and variables in the user's own file are left out, since people put tokens there.
     pub(super) fn in_words(&self) -> Vec<String> {
         let keys = match &self.settings.place {
             Place::Program(Program { command, args, env, pass_env, .. }) => {
@@ -94,8 +94,8 @@ impl Definition {
                 json!({ "command": command, "args": args, "cwd": cwd, "env": env, "pass_env": pass_env })
             }
             Place::Web(web) => json!({
-                "url": web.address(None).ok().map(|at| at.origin() + at.path()),
-                "headers": Vec::from_iter(web.headers.keys()),
+                "url": web.address(None).ok().as_ref().map(Address::url),
+                "headers": web.headers,
                 "token_env": web.token_env,
             }),
         };

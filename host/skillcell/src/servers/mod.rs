@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 
 use futures::future::join_all;
 use parking_lot::Mutex;
-use skillcell_core::Tool;
+use skillcell_core::{SkillName, Tool};
 use tokio::sync::watch;
 
 use self::definition::Definition;
@@ -144,6 +144,17 @@ impl Host {
             server.definition.trust(layers);
             Ok(())
         })
+    }
+
+    /// Withdraws this workspace's trust in the servers called `name`, even if they are no longer
+    /// defined, and says whether there was any. One that is running ends after its calls under way.
+    pub fn revoke_server(&self, name: &SkillName) -> Result<bool, Error> {
+        let mut was_trusted = false;
+        self.change_settings(|layers| {
+            was_trusted = layers.project.trust.remove_servers(name);
+            Ok(())
+        })?;
+        Ok(was_trusted)
     }
 
     /// Ends the servers that are running, and waits until they have gone. Without this they end within

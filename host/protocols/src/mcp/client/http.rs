@@ -17,6 +17,10 @@ use super::fault::{Fault, root_cause};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// With a `host` of its own, a token would go to another site behind the URL's front end.
+const OUR_HEADERS: [&str; 5] =
+    ["accept", "content-length", "content-type", "host", "last-event-id"];
+
 /// A URL with its headers. No value of this type sends one in the clear to another machine.
 #[derive(Clone)]
 pub struct Address {
@@ -57,9 +61,7 @@ impl Address {
             return Err(InvalidAddress::InTheClear);
         }
         let is_free = |name: &HeaderName| {
-            !name.as_str().starts_with("mcp-")
-                && !["accept", "content-length", "content-type", "last-event-id"]
-                    .contains(&name.as_str())
+            !name.as_str().starts_with("mcp-") && !OUR_HEADERS.contains(&name.as_str())
         };
         let parsed = name.parse().ok().filter(is_free);
         let name = parsed.ok_or_else(|| InvalidAddress::HeaderName(name.into()))?;
@@ -81,15 +83,15 @@ impl Address {
         self.url.origin().ascii_serialization()
     }
 
-    /// The path, without the query.
-    pub fn path(&self) -> &str {
-        self.url.path()
+    /// The whole URL as it is sent, where no letter of the host can pass for another.
+    pub fn url(&self) -> &str {
+        self.url.as_str()
     }
 
     /// The parts that may be credentials.
     pub(super) fn secrets(&self) -> impl Iterator<Item = String> {
         let headers = self.headers.values().filter_map(|value| value.to_str().ok());
-        let headers = headers.flat_map(|value| value.split(' ').next_back());
+        let headers = headers.flat_map(|value| value.split([' ', ';']).chain([value]));
         let query = self.url.query_pairs().map(|(_, value)| value.into_owned());
         let path = self.url.path_segments().into_iter().flatten();
         headers.chain(path).map(String::from).chain(query)
@@ -136,6 +138,8 @@ impl Address {
 
 #[cfg(test)]
 mod tests {
+    use super::super::Endpoint;
+    use super::super::secrets::Secrets;
     use super::*;
 
     #[test]
@@ -149,5 +153,13 @@ mod tests {
         }
         assert!(matches!(with_token("https://me:pw@a.example"), Err(InvalidAddress::Password)));
         assert!(matches!(with_token("file:///mcp"), Err(InvalidAddress::Url)));
+    }
+
+    #[test]
+    fn every_part_of_a_header_is_a_secret() {
+        let address = Address::new("https://a.example").unwrap();
+        let address = address.header("cookie", "id=4f9a1c77; theme=dark").unwrap();
+        let secrets = Secrets::of(&Endpoint::Http(address.header("key", "a b c d e").unwrap()));
+        assert_eq!(secrets.scrub("no id=4f9a1c77, nor a b c d e"), "no [secret], nor [secret]");
     }
 }

@@ -14,7 +14,7 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rustix::process::{Pid, Signal, kill_process_group};
 use skillcell_core::{CancellationToken, ErrorKind};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
@@ -31,6 +31,7 @@ const INHERITED: [&str; 9] =
 /// the keeper is not reaped, the group's number cannot pass to a stranger.
 const KEEPER: &str =
     "trap '' TERM; read -r _; command -p sleep 1; kill -TERM 0; command -p sleep 1; kill -KILL 0";
+const KEEPER_IS_DONE: Duration = Duration::from_secs(3);
 
 /// How long news of a process may lag behind the closing of its pipes.
 const LAG: Duration = Duration::from_millis(500);
@@ -72,7 +73,7 @@ impl Launch {
         keeper.args(["-c", KEEPER]).env_clear().current_dir("/").process_group(0);
         keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let mut keeper = keeper.spawn().map_err(cannot_run("/bin/sh".into()))?;
-        let group = keeper.id().and_then(|id| Pid::from_raw(id as i32)).expect("it is not reaped");
+        let group = group_led_by(&keeper).expect("it is not reaped");
 
         let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut child = Command::new(&self.command);
@@ -93,6 +94,10 @@ impl Launch {
         tokio::spawn(async move {
             stop.run_until_cancelled(child.wait()).await;
             drop(keeper.stdin.take());
+            if timeout(KEEPER_IS_DONE, child.wait()).await.is_err() {
+                // It leads a group of its own, as `setsid` and `timeout` do.
+                let _ = group_led_by(&child).map(|own| kill_process_group(own, Signal::KILL));
+            }
             let status = child.wait().await;
             let _ = kill_process_group(group, Signal::KILL);
             let _ = keeper.wait().await;
@@ -139,6 +144,11 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.stop();
     }
+}
+
+/// There is none once the child is reaped, when its number could be a stranger's.
+fn group_led_by(child: &Child) -> Option<Pid> {
+    Pid::from_raw(child.id()? as i32)
 }
 
 /// Keeps the starts of the last lines. Far more is scrubbed than kept, so no cut falls in a secret.

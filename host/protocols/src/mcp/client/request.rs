@@ -23,10 +23,7 @@ impl Connection {
         cx: &Context,
     ) -> Result<ServerResult, Fault> {
         let mut fault = match self.exchange(params, cx).await {
-            Ok(result) => {
-                self.signals.answered.store(true, Relaxed);
-                return Ok(result);
-            }
+            Ok(result) => return Ok(result),
             Err(fault) => fault,
         };
         fault.is_fatal |= fault.doubts_session && self.process.is_none();
@@ -71,7 +68,11 @@ impl Connection {
         let earlier = (0..progress.len()).filter_map(|_| progress.try_recv().ok());
         earlier.for_each(|news| tell(news, &request.progress_token));
         pending.0 = None;
-        Ok(answer.unwrap_or(Err(ServiceError::TransportClosed))?)
+        let answer = answer.unwrap_or(Err(ServiceError::TransportClosed));
+        // A server that answers with an error is not dying, even if that costs us the session.
+        let is_answer = matches!(answer, Ok(_) | Err(ServiceError::McpError(_)));
+        self.signals.answered.fetch_or(is_answer, Relaxed);
+        Ok(answer?)
     }
 }
 

@@ -120,10 +120,10 @@ pub(crate) enum Command {
         #[arg(long)]
         global: bool,
     },
-    /// Take access from a skill: all of it, unless some is named
+    /// Take access from a skill: all of it, unless some is named. Or withdraw trust in a server
     #[command(after_help = "Example:\n  skillcell revoke report --net api.example.com")]
     Revoke {
-        /// A skill's name
+        /// A skill's or a server's name
         skill: SkillName,
         #[command(flatten)]
         access: Access,
@@ -131,10 +131,10 @@ pub(crate) enum Command {
         #[arg(long)]
         global: bool,
     },
-    /// Accept the project's settings and servers, and renew the grants of skills whose code has changed
+    /// Accept the project's settings or a server, and renew the grants of skills whose code has changed
     #[command(after_help = "Example:\n  skillcell trust report")]
     Trust {
-        /// One skill's name or path, or one server's name [default: all]
+        /// One skill's name or path, or one server's name [default: all skills, and ask about each server]
         skill: Option<String>,
     },
     /// Land the changes of a dry run

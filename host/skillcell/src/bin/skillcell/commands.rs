@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use skillcell::{Limits, Outcome, Scope, agent};
+use skillcell::{Error, Limits, Outcome, Scope, agent};
 
 use crate::args::{Command, RunAction};
 use crate::progress::Progress;
@@ -66,12 +66,17 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             describe::granted(&*session.skill(&name).await?, json);
         }
         Command::Revoke { skill: name, access, global } => {
-            session.host()?.revoke(&name, access.grants().as_ref(), scope(global))?;
+            let (host, grants) = (session.host()?, access.grants());
+            let is_server = grants.is_none() && servers::revoke(&host, &name)?;
+            match host.revoke(&name, grants.as_ref(), scope(global)) {
+                Err(Error::NotGranted { .. }) if is_server => return Ok(Exit::Success),
+                revoked => revoked?,
+            }
             // Settings can outlive their skill.
             if let Ok(skill) = session.skill(name.as_str()).await {
                 describe::granted(&skill, json);
                 let left = skill.permit().grants();
-                if access.grants().is_none()
+                if grants.is_none()
                     && left
                         .as_object()
                         .is_some_and(|all| all.values().any(|list| list[0].is_string()))
@@ -96,8 +101,14 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             let host = session.host()?;
             let servers = servers::untrusted(&host, skill.as_deref());
             skills.iter().try_for_each(|skill| host.trust(skill))?;
-            servers.iter().try_for_each(|server| host.trust_server(server))?;
-            describe::trusted(&skills, &servers, json);
+            // A server has all the user's rights, so none is accepted along with a skill's grants.
+            let (named, offered) =
+                servers.split_at(if skill.is_some() { servers.len() } else { 0 });
+            named.iter().try_for_each(|server| host.trust_server(server))?;
+            if json || offered.is_empty() || !skills.is_empty() {
+                describe::trusted(&skills, named, json);
+            }
+            consent::review_servers(session, offered)?;
         }
         Command::Apply { id, allowed } => {
             session.allow(allowed);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use skillcell::{CatalogError, Limits, Server, Size, Skill, Timeout, ToolSpec};
 
-use crate::servers::Listed;
+use crate::servers::{Listed, summary};
 use crate::terminal::{self, line};
 
 pub(crate) fn list(found: &[Result<Arc<Skill>, CatalogError>], servers: &[Listed], json: bool) {
@@ -23,7 +23,7 @@ pub(crate) fn list(found: &[Result<Arc<Skill>, CatalogError>], servers: &[Listed
         let summary = skill.manifest().description.lines().next().unwrap_or_default();
         (skill.name(), format!("{summary:.200}"), &skill.manifest().tools)
     });
-    let servers = servers.iter().map(|one| (one.server.name(), one.summary(), &one.tools));
+    let servers = servers.iter().map(|one| (one.server.name(), summary(&one.server), &one.tools));
     let rows: Vec<_> = skills.chain(servers).collect();
     let width = rows.iter().map(|(name, ..)| name.as_str().len()).max().unwrap_or(0);
     for (name, summary, tools) in rows {
@@ -81,6 +81,9 @@ pub(crate) fn trusted(skills: &[Arc<Skill>], servers: &[Arc<Server>], json: bool
         return terminal::json(&Value::from_iter(waited()));
     } else if waited().all(|(_, settings)| settings.is_empty()) {
         return line("Nothing was waiting for your trust.".into());
+    }
+    for server in servers {
+        line(format!("`{}`: {}", server.name(), summary(server)));
     }
     for (name, settings) in waited() {
         settings.iter().for_each(|setting| line(format!("trusted for `{name}`: {setting}")));

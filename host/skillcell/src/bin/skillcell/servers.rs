@@ -1,10 +1,10 @@
-//! MCP servers, in `list`, `show` and `call`.
+//! MCP servers, in `list`, `show`, `call` and `revoke`.
 
 use std::sync::Arc;
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use skillcell::{Failure, Host, Limits, Scope, Server, ToolSpec, split_tool_name};
+use skillcell::{Failure, Host, Limits, Scope, Server, SkillName, ToolSpec, split_tool_name};
 
 use crate::progress::Progress;
 use crate::report::{self, Exit};
@@ -41,14 +41,6 @@ impl Listed {
         }
     }
 
-    pub(crate) fn summary(&self) -> String {
-        let whose = match self.server.scope() {
-            Scope::User => "Your",
-            Scope::Project => "The project's",
-        };
-        format!("{whose} MCP server, which runs outside the sandbox: {:.200}", self.server.target())
-    }
-
     pub(crate) fn problem(&self) -> Option<String> {
         let name = self.server.name();
         let clash = self.clashes.then(|| {
@@ -68,6 +60,31 @@ impl Listed {
             "tools": self.tools,
         })
     }
+}
+
+pub(crate) fn summary(server: &Server) -> String {
+    let whose = match server.scope() {
+        Scope::User => "Your",
+        Scope::Project => "The project's",
+    };
+    format!("{whose} MCP server, which runs outside the sandbox: {:.200}", server.target())
+}
+
+/// Withdraws the trust in a server, and says whether `name` was a server's.
+pub(crate) fn revoke(host: &Host, name: &SkillName) -> Result<bool, Mistake> {
+    let (was_trusted, server) = (host.revoke_server(name)?, host.server(name.as_str()));
+    let is_in_use = server.as_ref().is_some_and(|server| server.is_trusted());
+    if was_trusted {
+        terminal::status(&format!("The server `{name}` is no longer trusted in this workspace."));
+    } else if server.is_some() && !is_in_use {
+        terminal::status(&format!("The server `{name}` was not trusted."));
+    }
+    if is_in_use {
+        terminal::status(&format!(
+            "Your own server `{name}` needs no trust. To stop using it, remove it from your skillcell.toml."
+        ));
+    }
+    Ok(was_trusted || server.is_some())
 }
 
 /// The servers that wait for trust: all, or those of one name.
@@ -91,7 +108,7 @@ pub(crate) async fn show(host: &Host, server: Arc<Server>, json: bool) -> Result
         terminal::json(&all);
     } else {
         line(listed.server.name().to_string());
-        line(format!("  {}", listed.summary()));
+        line(format!("  {}", summary(&listed.server)));
         untrusted
             .iter()
             .for_each(|setting| line(format!("ignored  {setting}, until you trust it")));
