@@ -70,15 +70,6 @@ pub fn call(toolbox: Arc<dyn Toolbox>) -> Arc<dyn Tool> {
     Arc::new(Call { spec, toolbox })
 }
 
-/// A toolbox may keep its caller waiting while a skill compiles.
-async fn unless_stopped<T>(work: impl Future<Output = T>, cx: &Context) -> Result<T, Failure> {
-    tokio::select! {
-        biased;
-        done = work => Ok(done),
-        reason = cx.stopped() => Err(reason),
-    }
-}
-
 struct Search {
     spec: ToolSpec,
     toolbox: Arc<dyn Toolbox>,
@@ -92,7 +83,7 @@ impl Tool for Search {
 
     async fn call(&self, input: Value, cx: &Context) -> Outcome {
         let limit = input["limit"].as_f64().map_or(DEFAULT_LIMIT, |limit| limit as usize);
-        let tools = match unless_stopped(self.toolbox.tools(), cx).await {
+        let tools = match cx.unless_stopped(self.toolbox.tools()).await {
             Ok(tools) => tools,
             Err(reason) => return reason.into(),
         };
@@ -195,7 +186,7 @@ impl Tool for Call {
     }
 
     async fn call(&self, input: Value, cx: &Context) -> Outcome {
-        match unless_stopped(self.order(input), cx).await.flatten() {
+        match cx.unless_stopped(self.order(input)).await.flatten() {
             Ok((tool, input)) => tool.call(input, cx).await,
             Err(failure) => {
                 // No other tool will tell the observers of this call.

@@ -12,10 +12,18 @@ use crate::{Failure, did_you_mean};
 /// How many problems one message lists.
 const PROBLEMS_SHOWN: usize = 5;
 
+/// Finding every problem makes an error of each wrong value, and each alternative that fails takes
+/// a copy of its value. These bound the [`Schema::weight`] of that.
+const MAX_WEIGHT_FOR_ALL_PROBLEMS: usize = 1 << 16;
+const MAX_WEIGHT_OF_COPIES: usize = 1 << 21;
+/// How much text weighs as much as a value.
+const TEXT_BYTES: usize = 64;
+
 /// A compiled JSON Schema.
 pub struct Schema {
     validator: Validator,
     fields: Vec<String>,
+    alternatives: usize,
 }
 
 /// A schema that cannot be used.
@@ -35,7 +43,7 @@ impl Schema {
             .map_err(|error| SchemaError(format!("{error:.300}")))?;
         let properties = schema["properties"].as_object().into_iter();
         let fields = properties.flat_map(|all| all.keys().cloned()).collect();
-        Ok(Self { validator, fields })
+        Ok(Self { validator, fields, alternatives: alternatives(schema) })
     }
 
     /// Whether `schema` is cheap enough to check with. This is far quicker than compiling it.
@@ -43,13 +51,32 @@ impl Schema {
         inline::inline(schema).is_ok()
     }
 
+    /// About how much memory `value` takes, in units of one small value.
+    pub fn weight(value: &Value) -> usize {
+        let field = |(name, field): (&String, _)| name.len() / TEXT_BYTES + Self::weight(field);
+        1 + match value {
+            Value::String(text) => text.len() / TEXT_BYTES,
+            Value::Array(items) => items.iter().map(Self::weight).sum(),
+            Value::Object(fields) => fields.iter().map(field).sum(),
+            _ => 0,
+        }
+    }
+
     /// Checks `value`. The failure is `invalid-input`, and names each field at fault.
     pub fn check(&self, value: &Value) -> Result<(), Failure> {
         if self.validator.is_valid(value) {
             return Ok(());
         }
-        let errors = self.validator.iter_errors(value).take(PROBLEMS_SHOWN);
-        let problems: Vec<_> = errors.map(|error| self.explain(&error)).collect();
+        let weight = Self::weight(value);
+        let copies = weight.saturating_mul(self.alternatives);
+        let explain = |error| self.explain(&error);
+        let problems: Vec<_> = if copies > MAX_WEIGHT_OF_COPIES {
+            vec!["the input does not fit the tool's schema, and is too large to say where".into()]
+        } else if weight + copies > MAX_WEIGHT_FOR_ALL_PROBLEMS {
+            self.validator.validate(value).err().into_iter().map(explain).collect()
+        } else {
+            self.validator.iter_errors(value).take(PROBLEMS_SHOWN).map(explain).collect()
+        };
         Err(Failure::invalid_input(problems.join("; ")))
     }
 
@@ -83,6 +110,14 @@ impl Schema {
             }
         }
     }
+}
+
+/// How many branches all the `anyOf` and `oneOf` in a schema have.
+fn alternatives(schema: &Value) -> usize {
+    let own = ["anyOf", "oneOf"].map(|keyword| schema[keyword].as_array().map_or(0, Vec::len));
+    let lists = schema.as_array().into_iter().flatten();
+    let within = lists.chain(schema.as_object().into_iter().flat_map(|all| all.values()));
+    within.map(alternatives).chain(own).sum()
 }
 
 /// What is wrong by the one branch of an `anyOf` that takes an object or a list like this.
@@ -160,6 +195,15 @@ mod tests {
     fn a_huge_value_gives_a_short_message() {
         let message = problem(json!({ "path": "a", "rows": [{ "n": "x".repeat(1 << 20) }] }));
         assert!(message.len() < 200, "{} bytes", message.len());
+    }
+
+    #[test]
+    fn a_huge_value_is_not_copied_for_each_of_many_alternatives() {
+        let schema =
+            Schema::compile(&json!({ "anyOf": vec![json!({ "type": "null" }); 500] })).unwrap();
+        let problem = |bytes| schema.check(&"x".repeat(bytes).into()).unwrap_err().message;
+        assert!(problem(100_000).contains("anyOf"));
+        assert!(problem(1_000_000).contains("too large to say where"));
     }
 
     #[test]

@@ -27,12 +27,7 @@ impl Server {
     ) -> Result<CallToolResult, ErrorData> {
         let mut cx = Context::new();
         (cx.cancel, cx.embed_media) = (request.ct, true);
-        let found = tokio::select! {
-            biased;
-            found = self.offer.find(&name) => found,
-            reason = cx.stopped() => Err(reason),
-        };
-        let tool = match found {
+        let tool = match cx.unless_stopped(self.offer.find(&name)).await.flatten() {
             Ok(tool) => tool,
             Err(Failure { kind: ErrorKind::NotFound, message }) => {
                 return Err(ErrorData::invalid_params(message, None));

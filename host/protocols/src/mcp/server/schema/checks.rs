@@ -9,6 +9,7 @@ use std::sync::Arc;
 use jsonschema::Validator;
 use parking_lot::RwLock;
 use serde_json::Value;
+use skillcell_core::Schema;
 
 use super::portable::portable;
 
@@ -16,8 +17,6 @@ use super::portable::portable;
 const MAX_EFFORT: usize = 1 << 28;
 /// To explain itself, each alternative that fails takes a copy of the data.
 const MAX_EFFORT_TO_EXPLAIN: usize = 1 << 16;
-/// How much text weighs as much as a value.
-const TEXT_BYTES: usize = 64;
 
 /// Each schema is compiled at its first use.
 #[derive(Default)]
@@ -57,7 +56,7 @@ impl Check {
     }
 
     fn mismatch(&self, data: &Value) -> Option<String> {
-        let effort = weight(data).saturating_mul(self.breadth);
+        let effort = Schema::weight(data).saturating_mul(self.breadth);
         let Some(validator) = self.validator.as_ref().filter(|_| effort <= MAX_EFFORT) else {
             return Some("it could not be checked against so intricate a schema".into());
         };
@@ -67,17 +66,6 @@ impl Check {
         let error = validator.validate(data).err()?;
         let (place, problem) = (error.instance_path().to_string(), error.masked().to_string());
         Some(format!("at `data{place:.200}`: {problem:.300}"))
-    }
-}
-
-fn weight(data: &Value) -> usize {
-    1 + match data {
-        Value::String(text) => text.len() / TEXT_BYTES,
-        Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(fields) => {
-            fields.iter().map(|(name, field)| name.len() / TEXT_BYTES + weight(field)).sum()
-        }
-        _ => 0,
     }
 }
 
