@@ -57,7 +57,8 @@ impl Cell {
             outcome.usage.include(spent);
             spent = outcome.usage;
             if outcome.error().is_none() && !changes.is_empty() {
-                outcome = Box::pin(self.land(outcome, changes, &mut reservation, cx)).await;
+                outcome =
+                    Box::pin(self.land(&request, outcome, changes, &mut reservation, cx)).await;
             }
             if outcome.error() != Some(ErrorKind::Conflict) {
                 return Ok(outcome);
@@ -77,7 +78,7 @@ impl Cell {
             admitted = tokio::select! {
                 biased;
                 reason = cx.stopped() => return Ok(match reason.kind {
-                    ErrorKind::Cancelled => outcome.ended_by(reason),
+                    ErrorKind::Cancelled => request.fail(outcome, reason),
                     _ => Outcome { message: outcome.message + ", and no time was left to run again", ..outcome },
                 }),
                 Some(admitted) = turn => admitted,
@@ -89,6 +90,7 @@ impl Cell {
     /// conflict, `reservation` is the call's place in line.
     async fn land(
         &self,
+        request: &Request<'_>,
         mut outcome: Outcome,
         changes: ChangeSet,
         reservation: &mut Option<Reservation>,
@@ -116,7 +118,7 @@ impl Cell {
             }
             refusal
         };
-        outcome.ended_by(Failure::new(kind, format!("nothing was written: {why}")))
+        request.fail(outcome, Failure::new(kind, format!("nothing was written: {why}")))
     }
 
     /// Runs the guest once, in a transaction of its own.

@@ -63,6 +63,18 @@ async fn the_streams_survive_a_crash_and_what_is_dropped_is_counted() {
 }
 
 #[tokio::test]
+async fn the_streams_survive_a_commit_that_is_refused() {
+    let world = world_with(&[]);
+    let holder = std::fs::File::open(&world.workspace).unwrap();
+    holder.lock().unwrap();
+    let host = world.host(&format!("{ALL}\ntimeout = '2s'"));
+    let outcome = call(&host, "p1", "run", json!({ "args": ["write a x", "print 1"] })).await;
+    assert_ends_as(&outcome, ErrorKind::Timeout);
+    assert!(outcome.message.starts_with("nothing was written"), "{}", outcome.message);
+    assert_eq!(outcome.data, json!({ "stdout": "x", "stderr": "", "exit_code": 0 }));
+}
+
+#[tokio::test]
 async fn the_streams_count_as_the_result() {
     let world = world_with(&[]);
     let host = world.host(r#"result = "100B""#);
@@ -103,7 +115,7 @@ fn a_program_that_claims_its_memory_as_go_does_spares_the_adapter() {
       (memory (export "memory") 17)
       (global (mut i32) (i32.const 0))
       (data (i32.const 0) "\08\00\00\00\02\00\00\00go")
-      (data (i32.const 512) "\f1\ff\ff\ff")
+      (data (i32.const 512) "\f1\ff\ff\ff\00\00\01\08")
       (data (i32.const 1024) "\00\02")
       (data (i32.const 1296) "\00\00\01")
       (func $print (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 16))))
@@ -116,4 +128,38 @@ fn a_program_that_claims_its_memory_as_go_does_spares_the_adapter() {
     let world = World::new();
     world.install("go.wasm", wat::parse_str(module).unwrap());
     assert_eq!(world.call("go run", json!({})).succeeded().json()["stdout"], "gogo");
+}
+
+#[test]
+fn a_pointer_to_minus_fifteen_is_not_taken_for_the_runtime_of_go() {
+    let module = r#"(module
+      (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+      (memory (export "memory") 16)
+      (global (mut i32) (i32.const 0))
+      (data (i32.const 512) "\f1\ff\ff\ff")
+      (data (i32.const 1024) "\00\02")
+      (data (i32.const 1296) "\00\10")
+      (func (export "_start") (call $exit (i32.load (i32.const 1296)))))"#;
+    let world = World::new();
+    world.install("c.wasm", wat::parse_str(module).unwrap());
+    assert_eq!(world.call("c run", json!({})).json()["exit_code"], 4096);
+}
+
+#[test]
+fn assemblyscript_must_lend_the_adapter_its_allocator() {
+    let world = World::new();
+    let run = |allocator: &str| {
+        let module = format!(
+            r#"(module
+              (memory (export "memory") 3)
+              (data (i32.const 12) "(\00~\00l\00i\00b\00/\00r\00t\00/\00")
+              (func (export "{allocator}") (param i32 i32 i32 i32) (result i32) (i32.const 65536))
+              (func (export "_start")))"#
+        );
+        world.install("script.wasm", wat::parse_str(module).unwrap());
+        world.call("script run", json!({}))
+    };
+    let refused = run("allocate").stderr;
+    assert!(refused.contains("add `export function cabi_realloc("), "{refused}");
+    run("cabi_realloc").succeeded();
 }

@@ -99,3 +99,37 @@ async fn a_hostile_result_ends_only_its_call() {
         assert_ends_as(&call(&host, "hostile", "f", json!({})).await, kind);
     }
 }
+
+#[tokio::test]
+async fn a_flat_result_is_read_as_the_canonical_abi_says() {
+    let world = World::new();
+    for (returns, expected) in [
+        ("bool", Some(json!(true))),
+        ("tuple<boxed>", Some(json!([{ "on": true }]))),
+        ("u8", Some(json!(0))),
+        ("result", None),
+        ("tuple<side>", None),
+    ] {
+        let wit = format!(
+            "world w {{ record boxed {{ on: bool }} enum side {{ left, right }}
+               export f: func() -> {returns}; }}"
+        );
+        world.install("flat.wasm", guest(&wit, "(i32.const 256)"));
+        let outcome = call(&world.host(""), "flat", "f", json!({})).await;
+        match expected {
+            Some(data) => assert_eq!(succeeded(outcome).data, data),
+            None => assert_ends_as(&outcome, ErrorKind::Trap),
+        }
+    }
+}
+
+#[test]
+fn a_component_that_uses_async_is_told_so() {
+    let world = World::new();
+    for function in ["func(x: future<u8>)", "func(x: stream<u8>)", "async func()"] {
+        let wit = format!("world w {{ export plain: func(); export f: {function}; }}");
+        world.install("later.wasm", guest(&wit, ""));
+        let refused = world.call("later plain", json!({})).stderr;
+        assert!(refused.contains("it uses futures, streams or async"), "{function}: {refused}");
+    }
+}

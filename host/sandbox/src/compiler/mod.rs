@@ -92,5 +92,5 @@ impl Compiler {
 }
 
 fn compile(engine: &Engine, file: &[u8]) -> Result<Vec<u8>, LoadError> {
-    engine.precompile_component(&kind::to_component(file)?).map_err(LoadError::Invalid)
+    engine.precompile_component(&kind::to_component(file)?).map_err(LoadError::from_compiler)
 }

@@ -44,6 +44,12 @@ pub enum LoadError {
     /// They are damaged, or use a feature that is turned off.
     #[error("it is not a valid component: {0:#}")]
     Invalid(wasmtime::Error),
+    /// It uses the component model's async, which is turned off.
+    #[error(
+        "it uses futures, streams or async functions, which skillcell does not run; build it for \
+         WASI 0.2, without them"
+    )]
+    Async,
     /// It imports something that the host does not have.
     #[error("it needs something that skillcell does not provide: {0}")]
     MissingImport(wasmtime::Error),
@@ -59,6 +65,16 @@ pub enum LoadError {
     /// Its `describe` returned something wrong.
     #[error("its manifest is wrong: {0}")]
     Manifest(String),
+}
+
+impl LoadError {
+    /// Why the engine would not compile a component. Only its message names a missing feature.
+    pub(crate) fn from_compiler(error: wasmtime::Error) -> Self {
+        match error.root_cause().to_string().contains("the component model async") {
+            true => Self::Async,
+            false => Self::Invalid(error),
+        }
+    }
 }
 
 /// The component in a file. Its cost has no bound, so it is part of compiling.

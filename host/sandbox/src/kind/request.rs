@@ -124,6 +124,16 @@ impl<'a> Request<'a> {
             Err(failure) => Err(failure),
         }
     }
+
+    /// Turns the `outcome` of a run into a failure. A command keeps its streams.
+    pub(crate) fn fail(&self, mut outcome: Outcome, failure: Failure) -> Outcome {
+        match self {
+            Self::Command { .. } => {
+                Outcome { data: outcome.data.take(), ..outcome.ended_by(failure) }
+            }
+            _ => outcome.ended_by(failure),
+        }
+    }
 }
 
 fn check_size(input: usize, limits: &Limits) -> Result<(), Failure> {

@@ -9,7 +9,7 @@ use wasm_encoder::{
     FunctionSection, GlobalSection, GlobalType, Module, RawSection, Section, SectionId,
     TypeSection, ValType,
 };
-use wasmparser::{BinaryReader, DataKind, DataSectionReader, Export, Operator, Parser, Payload};
+use wasmparser::{BinaryReader, DataKind, DataSectionReader, Operator, Parser, Payload};
 
 const PAGE: usize = 1 << 16;
 /// Go's linker sizes the memory to the end of the data and this much more.
@@ -17,14 +17,14 @@ const SPARE_PAGES: usize = 16;
 /// No program's data is larger, and it is all copied here.
 const MAX_PAGES: usize = 4096;
 /// The runtime's `moduledata` starts with the address of this, and has `end` so many words later.
-const HEADER: [u8; 4] = 0xffff_fff1_u32.to_le_bytes();
+/// Its first half is just -15 as an `int`, so the sizes of an instruction and a pointer must follow.
+const HEADER: [u8; 8] = [0xf1, 0xff, 0xff, 0xff, 0, 0, 1, 8];
 const WORDS_TO_END: usize = 34;
 
-/// The module with that room, if it is Go's and has no allocator for the adapter to call.
+/// The module with that room, if it is Go's.
 pub(super) fn with_room_for_adapter(module: &[u8]) -> Option<Vec<u8>> {
     let (mut sections, mut found) = (Vec::new(), None);
     let (mut types, mut functions, mut globals, mut pages) = (0, 0, 0, 0);
-    let allocates = |export: Export<'_>| export.name.starts_with("cabi_realloc");
     for payload in Parser::new(0).parse_all(module) {
         let payload = payload.ok()?;
         sections.extend(payload.as_section());
@@ -34,9 +34,6 @@ pub(super) fn with_room_for_adapter(module: &[u8]) -> Option<Vec<u8>> {
             Payload::FunctionSection(all) => functions += all.count(),
             Payload::GlobalSection(all) => globals = all.count(),
             Payload::MemorySection(all) => pages = all.into_iter().next()?.ok()?.initial as usize,
-            Payload::ExportSection(all) if all.clone().into_iter().flatten().any(allocates) => {
-                return None;
-            }
             Payload::DataSection(data) => found = find_end(&image(data, pages)?, pages),
             _ => {}
         }
@@ -102,8 +99,9 @@ fn image(segments: DataSectionReader<'_>, pages: usize) -> Option<Vec<u8>> {
 fn find_end(image: &[u8], pages: usize) -> Option<(usize, usize)> {
     let words = image.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word) as usize);
     let mut pairs = words.clone().zip(words.enumerate().skip(WORDS_TO_END));
-    let (_, (index, end)) = pairs.find(|&(header, (_, end))| {
+    let (_, (index, end)) = pairs.find(|&(header, (index, end))| {
         end / PAGE + SPARE_PAGES == pages
+            && header.max(index * 8) < end
             && image.get(header..).is_some_and(|bytes| bytes.starts_with(&HEADER))
     })?;
     Some((index * 8, end))

@@ -19,6 +19,11 @@ use wit_parser::Resolve;
 use super::LoadError;
 use crate::guest::PROC_EXIT;
 
+/// The exports from which the adapter takes its memory, if there is one.
+const ALLOCATORS: [&str; 3] = ["cabi_realloc", "cabi_realloc_adapter", "canonical_abi_realloc"];
+/// The folder of that language's runtime, in UTF-16. Its errors name it even when optimised.
+const ASSEMBLYSCRIPT: &[u8] = b"~\0l\0i\0b\0/\0r\0t\0/";
+
 pub(super) fn wrap(file: &[u8]) -> Result<Vec<u8>, LoadError> {
     let survey = Survey::of(file).map_err(|error| refusal("is damaged", error))?;
     // With WIT, other imports may be a component's. The encoder checks those, and then the linker.
@@ -40,8 +45,17 @@ pub(super) fn wrap(file: &[u8]) -> Result<Vec<u8>, LoadError> {
             return Err(LoadError::CoreModule(why.into()));
         }
     };
-    let module = survey.keeping_exit_codes();
-    let module = go::with_room_for_adapter(&module).unwrap_or(module);
+    let mut module = survey.keeping_exit_codes();
+    // With no allocator to call, the adapter grows the memory, all of which some runtimes claim.
+    if !survey.has_allocator {
+        if survey.is_assemblyscript {
+            let why = "was built by AssemblyScript, whose heap would overwrite the WASI adapter's \
+                       memory; add `export function cabi_realloc(p: usize, old: usize, align: \
+                       usize, size: usize): usize { return heap.alloc(size); }`";
+            return Err(LoadError::CoreModule(why.into()));
+        }
+        module = go::with_room_for_adapter(&module).unwrap_or(module);
+    }
     let encoder = ComponentEncoder::default().module(&module);
     let component = encoder.and_then(|encoder| encoder.adapter(PREVIEW1, adapter)?.encode());
     component.map_err(|error| refusal("cannot be made into a component", error))
@@ -57,6 +71,8 @@ struct Survey<'a> {
     imports: Vec<Import<'a>>,
     has_start: bool,
     has_wit: bool,
+    has_allocator: bool,
+    is_assemblyscript: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -72,7 +88,15 @@ impl<'a> Survey<'a> {
                 }
                 Payload::ExportSection(exports) => {
                     for export in exports {
-                        survey.has_start |= export?.name == "_start";
+                        let name = export?.name;
+                        survey.has_start |= name == "_start";
+                        survey.has_allocator |= ALLOCATORS.contains(&name);
+                    }
+                }
+                Payload::DataSection(segments) => {
+                    for segment in segments {
+                        let mut windows = segment?.data.windows(ASSEMBLYSCRIPT.len());
+                        survey.is_assemblyscript |= windows.any(|text| text == ASSEMBLYSCRIPT);
                     }
                 }
                 Payload::CustomSection(custom) => {

@@ -5,7 +5,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use wasmtime::component::__internal::wasmtime_environ::component::MAX_FLAT_RESULTS;
-use wasmtime::component::__internal::{CanonicalAbiInfo, InterfaceType, LiftContext};
+use wasmtime::component::__internal::{
+    CanonicalAbiInfo, ComponentTypes, InterfaceType, LiftContext,
+};
 use wasmtime::component::Lift;
 use wasmtime::{Result, ensure, format_err};
 
@@ -16,12 +18,11 @@ use super::{Returned, signedness};
 /// The result of a function that returned the core value `flat`.
 pub(super) fn result(cx: &mut LiftContext<'_>, ty: InterfaceType, flat: u64) -> Result<Returned> {
     let InterfaceType::Tuple(index) = ty else { unreachable!("results are a tuple") };
-    let (types, flat_bytes) = (cx.types, flat.to_le_bytes());
+    let types = cx.types;
     let Some(&ty) = types[index].types.first() else { return Ok(Returned::Ok("null".into())) };
     let abi = types.canonical_abi(&ty);
-    // What fits in one core value is one scalar, and so is laid out as it would be in memory.
     let bytes = match abi.flat_count(MAX_FLAT_RESULTS) {
-        Some(_) => &flat_bytes[..],
+        Some(_) => &as_in_memory(flat, ty, types)?.to_le_bytes()[..],
         None => region(cx.memory(), flat as u32, 1, abi)?,
     };
     let Some(cases @ Cases::Result(_)) = Cases::of(ty, types) else {
@@ -33,6 +34,18 @@ pub(super) fn result(cx: &mut LiftContext<'_>, ty: InterfaceType, flat: u64) -> 
             string(cx, bytes).map(Returned::Message)
         }
         (Case { payload, .. }, bytes) => json(cx, payload, bytes).map(Returned::Err),
+    }
+}
+
+/// What fits in one core value is one scalar, which in memory is that value's low bytes. But a
+/// `bool` and the number of a case depend on all 32 bits.
+fn as_in_memory(flat: u64, ty: InterfaceType, types: &ComponentTypes) -> Result<u64> {
+    match ty {
+        InterfaceType::Record(index) => as_in_memory(flat, types[index].fields[0].ty, types),
+        InterfaceType::Tuple(index) => as_in_memory(flat, types[index].types[0], types),
+        InterfaceType::Bool => Ok((flat as u32 != 0).into()),
+        _ if let Some(cases) = Cases::of(ty, types) => Ok(case(cases, flat as u32)?.index as u64),
+        _ => Ok(flat),
     }
 }
 
@@ -187,11 +200,11 @@ fn region<'a>(
 /// The case at the start of `bytes`, and the bytes from its payload on.
 fn case_in<'a, 'b>(cases: Cases<'a>, bytes: &'b [u8]) -> Result<(Case<'a>, &'b [u8])> {
     let (size, offset) = cases.layout();
-    let case = cases.get(scalar(&bytes[..size]) as usize);
-    Ok((
-        case.ok_or_else(|| format_err!("it returned a case that its type lacks"))?,
-        &bytes[offset..],
-    ))
+    Ok((case(cases, scalar(&bytes[..size]) as u32)?, &bytes[offset..]))
+}
+
+fn case(cases: Cases<'_>, number: u32) -> Result<Case<'_>> {
+    cases.get(number as usize).ok_or_else(|| format_err!("it returned a case that its type lacks"))
 }
 
 fn string(cx: &mut LiftContext<'_>, pointer: &[u8]) -> Result<String> {
