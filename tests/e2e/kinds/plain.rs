@@ -44,6 +44,10 @@ fn each_function_is_a_tool_or_has_a_reason_why_not() {
     ] {
         assert!(text.contains(line), "{line} in {text}");
     }
+    let count = shown["not_offered"].as_array().unwrap().len();
+    let listed = world.run(&["list"]).stdout;
+    assert!(listed.contains(&format!("not offered: {count}; see `skillcell show plain`")));
+    assert_eq!(listed.matches("not offered").count(), 1, "{listed}");
     world.call("plain empty", json!({})).failed(2, &["no tool `empty`"]);
 }
 

@@ -20,17 +20,22 @@ pub(crate) fn list(found: &[Result<Arc<Skill>, CatalogError>], servers: &[Listed
         );
     }
     let skills = skills().map(|skill| {
-        let summary = skill.manifest().description.lines().next().unwrap_or_default();
-        (skill.name(), format!("{summary:.200}"), &skill.manifest().tools)
+        let manifest = skill.manifest();
+        let summary = manifest.description.lines().next().unwrap_or_default();
+        (skill.name(), format!("{summary:.200}"), &manifest.tools, manifest.not_offered.len())
     });
-    let servers = servers.iter().map(|one| (one.server.name(), summary(&one.server), &one.tools));
+    let servers =
+        servers.iter().map(|one| (one.server.name(), summary(&one.server), &one.tools, 0));
     let rows: Vec<_> = skills.chain(servers).collect();
     let width = rows.iter().map(|(name, ..)| name.as_str().len()).max().unwrap_or(0);
-    for (name, summary, tools) in rows {
+    for (name, summary, tools, not_offered) in rows {
         let tools: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
         line(format!("{name:width$}  {summary}"));
         if !tools.is_empty() {
             line(format!("{:width$}  tools: {}", "", tools.join(", ")));
+        }
+        if not_offered > 0 {
+            line(format!("{:width$}  not offered: {not_offered}; see `skillcell show {name}`", ""));
         }
     }
     problems.iter().for_each(|problem| terminal::message("warning: ", problem));
