@@ -1,7 +1,9 @@
 //! One `tools/call`, from its request to its result.
 
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResult, ProgressNotificationParam, ProgressToken,
@@ -19,8 +21,28 @@ const BACKLOG: usize = 16;
 
 impl Server {
     /// rmcp cancels `request.ct` when the client cancels or goes away, and when the server stops.
-    /// It never drops this future, so the call always ends in the journal.
+    /// The call itself is never dropped, so it always ends in the journal.
+    ///
+    /// It starts on this thread, where a small one ends. Any other goes on among the workers.
     pub(super) async fn call(
+        self: Arc<Self>,
+        params: CallToolRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<CallToolResult, ErrorData> {
+        let workers = self.workers.clone();
+        let mut call = Box::pin(async move { self.answer(params, request).await });
+        let first_turn = poll_fn(|task| {
+            let _timers_and_tasks = workers.enter();
+            Poll::Ready(call.as_mut().poll(task))
+        });
+        match first_turn.await {
+            Poll::Ready(result) => result,
+            Poll::Pending => (workers.spawn(call).await)
+                .unwrap_or_else(|error| Err(ErrorData::internal_error(error.to_string(), None))),
+        }
+    }
+
+    async fn answer(
         &self,
         CallToolRequestParams { name, arguments, .. }: CallToolRequestParams,
         request: RequestContext<RoleServer>,

@@ -95,6 +95,6 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        self.server.call(params, request).await.map(CallToolResponse::from)
+        self.server.clone().call(params, request).await.map(CallToolResponse::from)
     }
 }

@@ -5,7 +5,8 @@ use std::{io, mem};
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    CallToolRequest, ClientJsonRpcMessage, JsonRpcMessage, JsonRpcRequest, RequestId,
+    ServerJsonRpcMessage,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -75,21 +76,22 @@ fn parse(line: &[u8]) -> Line {
     outline.refuse(error)
 }
 
-/// rmcp copies a message several times to find its kind, so large arguments are carried past it.
+/// rmcp copies a message several times to find its kind, which takes longer than a small call. So a
+/// call is read as what it says it is, and its arguments are carried past.
 fn message(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
-    if line.len() <= READ_BYTES {
-        return serde_json::from_slice(line);
-    }
     let mut json: Value = serde_json::from_slice(line)?;
-    let arguments =
-        json.pointer_mut("/params/arguments").and_then(Value::as_object_mut).map(mem::take);
-    let mut message: ClientJsonRpcMessage = serde_json::from_value(json)?;
-    if let JsonRpcMessage::Request(envelope) = &mut message
-        && let ClientRequest::CallToolRequest(call) = &mut envelope.request
-    {
-        call.params.arguments = arguments;
+    if json["method"] != "tools/call" {
+        return serde_json::from_value(json);
     }
-    Ok(message)
+    let arguments = json.get_mut("params").and_then(|params| params.get_mut("arguments"));
+    let arguments = arguments.and_then(Value::as_object_mut).map(mem::take);
+    match JsonRpcRequest::<CallToolRequest>::deserialize(&json) {
+        Ok(JsonRpcRequest { id, mut request, .. }) => {
+            request.params.arguments = arguments;
+            Ok(JsonRpcMessage::request(request.into(), id))
+        }
+        Err(_) => serde_json::from_value(json),
+    }
 }
 
 /// The top level of some JSON: `{"id":1,"params":{}}` for `{"id":1,"params":{"a":[2]}}`.

@@ -18,6 +18,7 @@ use std::io;
 use std::sync::Arc;
 
 use skillcell_core::{CancellationToken, Outcome, Toolbox};
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
@@ -38,15 +39,22 @@ type Remedies = dyn Fn(&Outcome) -> Vec<String> + Send + Sync;
 pub struct Server {
     offer: Offer,
     remedies: Box<Remedies>,
+    workers: Handle,
     /// Each call under way holds a receiver.
     under_way: watch::Sender<()>,
 }
 
 impl Server {
-    /// A server for the part of `toolbox` that `selection` chooses.
+    /// A server for the part of `toolbox` that `selection` chooses. Calls run on the current
+    /// runtime.
     pub fn new(toolbox: Arc<dyn Toolbox>, selection: Selection) -> Self {
         let offer = Offer::new(toolbox, selection);
-        Self { offer, remedies: Box::new(|_| Vec::new()), under_way: watch::Sender::new(()) }
+        Self {
+            offer,
+            workers: Handle::current(),
+            remedies: Box::new(|_| Vec::new()),
+            under_way: watch::Sender::new(()),
+        }
     }
 
     /// Gives the commands by which the user could grant what a call was denied. The model is shown

@@ -115,7 +115,12 @@ impl Offer {
         if let Some(list) = self.list.borrow().clone().filter(|_| !is_stale) {
             return list;
         }
-        let (list, complaints) = self.make(self.selected.all.tools().await);
+        let mut tools = self.selected.all.tools().await;
+        // Loading the tools counts as a change, which would have the same list made twice.
+        if seen.changes.borrow_and_update().has_changed() {
+            tools = self.selected.all.tools().await;
+        }
+        let (list, complaints) = self.make(tools);
         complaints.difference(&seen.complaints).for_each(|new| tracing::warn!("{new}"));
         seen.complaints = complaints;
         self.checks.forget_unused();

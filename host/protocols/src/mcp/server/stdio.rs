@@ -25,9 +25,22 @@ use super::lines::{Line, Lines};
 /// wants their answers, while a client that has left sends a signal after two seconds.
 const GRACE: Duration = Duration::from_secs(1);
 
+/// The conversation has a thread to itself. Among a runtime's workers, each message would pass from
+/// one to another and wake the rest, which takes longer than a small call.
+pub(super) async fn serve(server: Arc<Server>, stop: CancellationToken) -> io::Result<()> {
+    let alone = move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let served = runtime.block_on(connect(server, stop));
+        // A read of a terminal cannot be interrupted.
+        runtime.shutdown_background();
+        served
+    };
+    tokio::task::spawn_blocking(alone).await?
+}
+
 /// Pipes and sockets are polled, since handing each read and write to another thread would take
 /// longer than a call. Files and terminals are left blocking.
-pub(super) async fn serve(server: Arc<Server>, stop: CancellationToken) -> io::Result<()> {
+async fn connect(server: Arc<Server>, stop: CancellationToken) -> io::Result<()> {
     match (socket(io::stdin()), socket(io::stdout())) {
         // Node gives its children these.
         (Some(input), Some(output)) => {
