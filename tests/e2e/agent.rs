@@ -63,6 +63,24 @@ async fn a_skill_that_arrives_in_mid_run_is_announced_and_can_be_called() {
     assert_eq!(requests[0]["tools"], requests[2]["tools"]);
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn of_many_skills_the_model_sees_descriptions_and_then_the_whole_of_one() {
+    let world = World::new();
+    for at in 0..50 {
+        let card =
+            format!("---\ndescription: For job {at}.\n---\n{}The end.", "Step.\n".repeat(3000));
+        world.write(&format!("skills/s{at}/SKILL.md"), card);
+    }
+    let read = call("1", "call_tool", json!({ "name": "s7__instructions" }));
+    let (server, url) = Server::start([reply(&[read]), reply(&[output("Done.")])]).await;
+    let model = Arc::new(ChatCompletions::new("m", &url, Some(KEY)).unwrap());
+    succeeded(world.host("").agent(model).run("Do it", &skillcell::Context::new()).await);
+
+    let [first, second] = [0, 1].map(|at| server.requests.lock().unwrap()[at].to_string());
+    assert!(first.contains("- s7: For job 7.") && first.contains("files__read"), "{first}");
+    assert!(!first.contains("Step.") && second.contains("The end."));
+}
+
 #[test]
 fn with_no_model_it_says_what_to_set() {
     World::new().run(&["agent", "Do it"]).failed(2, &["--model", "SKILLCELL_MODEL"]);

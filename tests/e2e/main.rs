@@ -12,6 +12,7 @@ mod crashes;
 mod fairness;
 mod files;
 mod flows;
+mod guides;
 mod harness;
 mod history;
 mod hot_loading;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use skillcell_core::{Context, ErrorKind, Event, Failure, Outcome, Parts, Status, Toolbox};
 
-use crate::brief::brief;
+use crate::brief::{LIMIT, LIMIT_OF_INSTRUCTIONS, brief};
 use crate::builtin::OUTPUT;
 use crate::history::{Block, Message, ToolResult, text_of};
 use crate::menu::{Menu, Order};
@@ -47,13 +47,13 @@ impl Agent {
     #[tracing::instrument(name = "agent", skip_all, fields(run = %cx.run))]
     pub async fn run(&self, task: &str, cx: &Context) -> Outcome {
         let started = std::time::Instant::now();
-        let (news, tools) = match cx.unless_stopped(News::start(self.toolbox.clone())).await {
+        let (news, menu) = match cx.unless_stopped(News::start(self.toolbox.clone())).await {
             Ok(started) => started,
             Err(failure) => return failure.into(),
         };
         let mut run = Run {
             model: &*self.model,
-            menu: Menu::new(tools),
+            menu,
             news,
             history: vec![Message::User(task.into())],
             last_text: None,
@@ -116,8 +116,10 @@ impl Run<'_> {
         if let Some(answer) = take_answer(&orders, &mut outcomes) {
             return Ok(Some(Outcome::success(answer)));
         }
-        let results = (orders.into_iter().zip(&outcomes))
-            .map(|(order, outcome)| ToolResult { call: order.id, text: brief(outcome) });
+        let results = (orders.into_iter().zip(&outcomes)).map(|(order, outcome)| {
+            let limit = if order.reads_instructions() { LIMIT_OF_INSTRUCTIONS } else { LIMIT };
+            ToolResult { call: order.id, text: brief(outcome, limit) }
+        });
         self.history.push(Message::Results(results.collect()));
         self.history.extend(self.news.next().await.map(Message::User));
         Ok(None)

@@ -5,7 +5,9 @@ use serde_json::Value;
 use skillcell_core::{Attachment, Change, Content, Denial, Outcome, Status};
 
 /// Some 2,500 tokens, which leaves room for the tools and the task in a window of 8,000.
-const LIMIT: usize = 8 << 10;
+pub(crate) const LIMIT: usize = 8 << 10;
+/// Half of a skill's instructions would be worse than none. They come in pages that fit this.
+pub(crate) const LIMIT_OF_INSTRUCTIONS: usize = 64 << 10;
 
 /// The fields that may be long come last, where a cut falls.
 #[derive(Serialize)]
@@ -26,15 +28,15 @@ struct Brief<'a> {
     data: &'a Value,
 }
 
-pub(crate) fn brief(outcome: &Outcome) -> String {
+pub(crate) fn brief(outcome: &Outcome, limit: usize) -> String {
     let Outcome { status, message, denied, next, attachments, changes, data, .. } = outcome;
     let attachments = attachments.iter().map(describe).collect();
     let brief = Brief { status: *status, message, denied, next, attachments, changes, data };
     let text = serde_json::to_string(&brief).expect("every key is a string");
-    if text.len() <= LIMIT {
+    if text.len() <= limit {
         return text;
     }
-    let (shown, total) = (&text[..text.floor_char_boundary(LIMIT)], text.len());
+    let (shown, total) = (&text[..text.floor_char_boundary(limit)], text.len());
     format!("{shown}\n[cut after {} of {total} bytes; ask for a smaller part]", shown.len())
 }
 
@@ -55,14 +57,14 @@ mod tests {
         let content = Content::Bytes(vec![0; 1 << 20]);
         outcome.attachments.push(Attachment { media_type: "image/png".into(), content });
         assert_eq!(
-            brief(&outcome),
+            brief(&outcome, LIMIT),
             r#"{"status":"success","attachments":["image/png, 1048576 bytes, not shown"],"data":1}"#
         );
     }
 
     #[test]
     fn only_a_result_over_the_limit_is_cut_and_it_says_so() {
-        let of = |text: String| brief(&Outcome::success(text.into()));
+        let of = |text: String| brief(&Outcome::success(text.into()), LIMIT);
         let room = LIMIT - of(String::new()).len();
         assert_eq!(of("x".repeat(room)).len(), LIMIT);
         assert!(of("x".repeat(room + 1)).contains("[cut after 8192 of 8193 bytes"));

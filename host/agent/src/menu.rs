@@ -4,7 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use skillcell_core::{ErrorKind, Failure, Tool, ToolSpec, acceptable_name, did_you_mean};
+use skillcell_core::directory::{self, MANY};
+use skillcell_core::{
+    ErrorKind, Failure, Tool, ToolSpec, Toolbox, acceptable_name, did_you_mean, split_tool_name,
+};
 
 use crate::history::ToolCall;
 use crate::{Stop, builtin};
@@ -23,17 +26,42 @@ pub(crate) struct Order {
     pub(crate) input: Value,
 }
 
+impl Order {
+    pub(crate) fn reads_instructions(&self) -> bool {
+        let name = match self.tool.spec().name.as_str() {
+            directory::CALL => self.input["name"].as_str().unwrap_or_default(),
+            name => name,
+        };
+        split_tool_name(name).is_some_and(|(_, tool)| tool == directory::INSTRUCTIONS)
+    }
+}
+
 impl Menu {
-    /// Offers `tools` and the agent's own, which win if a name is taken twice.
-    pub(crate) fn new(mut offered: Vec<Arc<dyn Tool>>) -> Self {
-        let own = [builtin::todo(), builtin::output()];
-        offered.retain(|tool| own.iter().all(|own| own.spec().name != tool.spec().name));
-        offered.extend(own);
-        let specs: Vec<_> = (offered.iter().map(|tool| tool.spec()))
-            .map(|spec| ToolSpec { name: acceptable_name(&spec.name), ..spec.clone() })
-            .collect();
-        let tools = specs.iter().map(|spec| spec.name.clone()).zip(offered).collect();
-        Self { specs, tools, used_ids: HashSet::new() }
+    /// Offers `tools` and the agent's own, which win if a name is taken twice. If they are too many
+    /// to list, or `may_change`, a search tool and a call tool reach the rest of `toolbox`.
+    pub(crate) fn new(
+        mut tools: Vec<Arc<dyn Tool>>,
+        toolbox: &Arc<dyn Toolbox>,
+        may_change: bool,
+    ) -> Self {
+        let mut own = Vec::new();
+        if may_change || tools.len() > MANY {
+            own.extend([directory::search(toolbox.clone()), directory::call(toolbox.clone())]);
+        }
+        own.extend([builtin::todo(), builtin::output()]);
+        tools.retain(|tool| own.iter().all(|own| own.spec().name != tool.spec().name));
+
+        let (listed, unlisted) = shortlist(&tools);
+        let named =
+            |spec: &ToolSpec| ToolSpec { name: acceptable_name(&spec.name), ..spec.clone() };
+        let mut specs: Vec<_> =
+            listed.into_iter().chain(own.iter().map(|tool| tool.spec())).map(named).collect();
+        if let Some(search) = specs.iter_mut().find(|spec| spec.name == directory::SEARCH) {
+            search.description += &directory::overview(unlisted);
+        }
+        let tools =
+            tools.into_iter().chain(own).map(|tool| (acceptable_name(&tool.spec().name), tool));
+        Self { specs, tools: tools.collect(), used_ids: HashSet::new() }
     }
 
     pub(crate) fn specs(&self) -> &[ToolSpec] {
@@ -73,6 +101,18 @@ impl Menu {
             Failure::not_found(format!("there is no tool `{name:.130}`{hint}"))
         })
     }
+}
+
+/// The tools to list, and the rest. Those of `SKILL.md` skills go first, since an overview can stand
+/// in for them.
+fn shortlist(tools: &[Arc<dyn Tool>]) -> (Vec<&ToolSpec>, Vec<&ToolSpec>) {
+    let all = || tools.iter().map(|tool| tool.spec());
+    let guides: HashSet<_> = all().filter_map(directory::guide_of).collect();
+    let is_guided = |spec: &&ToolSpec| {
+        split_tool_name(&spec.name).is_some_and(|(skill, _)| guides.contains(skill))
+    };
+    let others = all().filter(|spec| !is_guided(spec)).count();
+    all().partition(|spec| tools.len() <= MANY || (others <= MANY && !is_guided(spec)))
 }
 
 fn parse(arguments: &str) -> Result<Value, Failure> {

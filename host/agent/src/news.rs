@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use skillcell_core::directory::{self, CALL, SEARCH};
+use skillcell_core::directory::{CALL, SEARCH};
 use skillcell_core::{Tool, Toolbox};
 use tokio::sync::watch;
+
+use crate::menu::Menu;
 
 /// How many tools of each kind one notice names.
 const NAMED: usize = 20;
@@ -19,16 +21,13 @@ pub(crate) struct News {
 }
 
 impl News {
-    /// Gives the tools to start with too: those of now and, if there can be others later, the two
-    /// that will reach them.
-    pub(crate) async fn start(toolbox: Arc<dyn Toolbox>) -> (Self, Vec<Arc<dyn Tool>>) {
+    /// Gives the menu to start with too.
+    pub(crate) async fn start(toolbox: Arc<dyn Toolbox>) -> (Self, Menu) {
         let changes = toolbox.changes();
-        let mut tools = toolbox.tools().await;
+        let tools = toolbox.tools().await;
         let known = by_name(&tools);
-        if changes.has_changed().is_ok() {
-            tools.extend([directory::search(toolbox.clone()), directory::call(toolbox.clone())]);
-        }
-        (Self { toolbox, changes, known }, tools)
+        let menu = Menu::new(tools, &toolbox, changes.has_changed().is_ok());
+        (Self { toolbox, changes, known }, menu)
     }
 
     /// What is different since the last time. It has names alone: a skill's own words must not

@@ -12,13 +12,15 @@ use skillcell_workspace::{Protected, Workspace};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
+use crate::contents::Loader;
 use crate::entry::{Entry, Version};
 use crate::scan::Scan;
+use crate::snapshots::Snapshots;
 use crate::{CatalogError, Identity, Origin, Permit, Policy, Skill, Sources, bundled, discover};
 
 /// The skills of one workspace.
 pub struct Catalog {
-    sandbox: Sandbox,
+    loader: Loader,
     workspace: Arc<Workspace>,
     sources: Sources,
     policy: Arc<dyn Policy>,
@@ -37,15 +39,17 @@ struct Shelf {
 }
 
 impl Catalog {
-    /// Finds the skills in `sources`.
+    /// Finds the skills in `sources`. What is worth keeping of them goes in the folder `cache`.
     pub fn open(
         sandbox: Sandbox,
+        cache: &Path,
         workspace: Arc<Workspace>,
         sources: Sources,
         policy: Arc<dyn Policy>,
     ) -> Self {
         let (shelf, scanning, changes) = Default::default();
-        let catalog = Self { sandbox, workspace, sources, policy, shelf, scanning, changes };
+        let loader = Loader { sandbox, snapshots: Snapshots::new(cache.join("folders")).into() };
+        let catalog = Self { loader, workspace, sources, policy, shelf, scanning, changes };
         catalog.rescan();
         catalog
     }
@@ -191,22 +195,22 @@ impl Catalog {
 
     /// It is a task of its own, so that compiling goes on when a caller stops waiting.
     fn load(&self, name: SkillName, version: Arc<Version>) -> JoinHandle<()> {
-        let (sandbox, changes) = (self.sandbox.clone(), self.changes.clone());
+        let (loader, changes) = (self.loader.clone(), self.changes.clone());
         tokio::spawn(async move {
-            version.load(&name, &sandbox).await;
+            version.load(&name, &loader).await;
             changes.send_replace(());
         })
     }
 
     fn serving(&self, name: &SkillName, entry: &Entry, shelf: &Shelf) -> Option<Arc<Skill>> {
-        let (offer, program) = entry.serving()?;
+        let (offer, contents) = entry.serving()?;
         let skill = offer.skill.get_or_init(|| {
             let found = &offer.version.found;
             let (origin, in_project) = (found.origin.clone(), found.in_project);
             let identity =
-                Identity { name: name.clone(), origin, in_project, digest: program.digest() };
+                Identity { name: name.clone(), origin, in_project, digest: contents.digest };
             let (workspace, protected) = (self.workspace.clone(), shelf.protected.clone());
-            let skill = Skill::new(identity, program.clone(), workspace, protected, &*self.policy);
+            let skill = Skill::new(identity, contents.clone(), workspace, protected, &*self.policy);
             if offer.is_update && !skill.permit().untrusted.is_empty() {
                 let ignored = skill.permit().untrusted.join(", ");
                 tracing::warn!(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use skillcell_core::SkillName;
-use skillcell_sandbox::Binary;
+use skillcell_package::Card;
 
 use crate::{CatalogError, bundled};
 
@@ -15,13 +15,8 @@ pub enum Origin {
     Bundled(&'static [u8]),
     /// It is one component.
     File(PathBuf),
-    /// It is a folder, which it also sees as `/skill`.
-    Folder {
-        /// The folder.
-        folder: PathBuf,
-        /// The one component directly in it.
-        component: PathBuf,
-    },
+    /// It is a folder with a `SKILL.md`, a component or both. It sees a copy as `/skill`.
+    Folder(PathBuf),
 }
 
 impl Origin {
@@ -29,23 +24,7 @@ impl Origin {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::Bundled(_) => None,
-            Self::File(path) | Self::Folder { folder: path, .. } => Some(path),
-        }
-    }
-
-    pub(crate) fn component(&self) -> Option<&Path> {
-        match self {
-            Self::Bundled(_) => None,
-            Self::File(component) | Self::Folder { component, .. } => Some(component),
-        }
-    }
-
-    pub(crate) fn binary(&self) -> Binary {
-        match self {
-            Self::Bundled(bytes) => Binary::Embedded(bytes),
-            Self::File(component) | Self::Folder { component, .. } => {
-                Binary::File(component.clone())
-            }
+            Self::File(path) | Self::Folder(path) => Some(path),
         }
     }
 }
@@ -55,7 +34,7 @@ impl PartialEq for Origin {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Bundled(own), Self::Bundled(other)) => std::ptr::eq(*own, *other),
-            _ => (self.path(), self.component()) == (other.path(), other.component()),
+            _ => self.path() == other.path(),
         }
     }
 }
@@ -72,9 +51,10 @@ impl fmt::Debug for Origin {
     }
 }
 
-/// Whether this entry of a skills folder is meant as a skill.
-pub(crate) fn is_skill(path: &Path) -> bool {
-    is_component(path) || components_in(path).is_ok_and(|found| !found.is_empty())
+/// Whether this entry of a folder makes that a skill's.
+pub(crate) fn marks_skill(path: &Path) -> bool {
+    is_component(path)
+        || path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(Card::FILE_NAME))
 }
 
 /// The name of the skill at `path`, which is that of its file or folder.
@@ -96,20 +76,11 @@ pub(crate) fn name_of(path: &Path) -> Result<SkillName, CatalogError> {
 
 pub(crate) fn origin_of(path: &Path) -> Result<Origin, CatalogError> {
     let real = path.canonicalize().map_err(|error| CatalogError::unusable(path, error))?;
-    let why = if real.is_file() {
-        return Ok(Origin::File(real));
-    } else if real.is_dir() {
-        match components_in(&real).map(<[_; 1]>::try_from) {
-            Ok(Ok([component])) => return Ok(Origin::Folder { folder: real, component }),
-            Ok(Err(all)) => {
-                format!("a skill's folder needs one .wasm file, and it has {}", all.len())
-            }
-            Err(error) => error.to_string(),
-        }
-    } else {
-        "it is neither a file nor a folder".into()
-    };
-    Err(CatalogError::unusable(path, why))
+    match (real.is_file(), real.is_dir()) {
+        (true, _) => Ok(Origin::File(real)),
+        (_, true) => Ok(Origin::Folder(real)),
+        _ => Err(CatalogError::unusable(path, "it is neither a file nor a folder")),
+    }
 }
 
 /// A skill reads its `real` folder with no grant, so that must be nothing more than a skill's folder.
@@ -137,12 +108,8 @@ pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
     path.strip_prefix(folder).is_ok_and(|rest| rest.iter().all(|name| name != ".."))
 }
 
-fn components_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    Ok(visible_entries(folder)?.into_iter().filter(|path| is_component(path)).collect())
-}
-
 /// A link that leads nowhere counts, as when its target is being rebuilt.
-fn is_component(path: &Path) -> bool {
+pub(crate) fn is_component(path: &Path) -> bool {
     path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm"))
         && path.metadata().map_or(true, |found| found.is_file())
 }

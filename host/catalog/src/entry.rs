@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use skillcell_core::{CancellationToken, SkillName};
-use skillcell_sandbox::{Program, Sandbox};
 use tokio::sync::OnceCell;
 
+use crate::contents::{Contents, Loader};
 use crate::scan::Found;
 use crate::{CatalogError, Skill};
 
@@ -33,7 +33,7 @@ pub(crate) struct Offer {
 /// A file as it was at one time, and what came of loading it.
 pub(crate) struct Version {
     pub found: Found,
-    program: OnceCell<Result<Arc<Program>, Setback>>,
+    contents: OnceCell<Result<Arc<Contents>, Setback>>,
     /// How often the same file has failed before.
     failures: u32,
     is_preloaded: AtomicBool,
@@ -61,7 +61,7 @@ impl Entry {
                 is_update: last_good.is_some(),
             }),
         };
-        let has_loaded = newest.as_ref().is_ok_and(|newest| newest.version.program().is_some());
+        let has_loaded = newest.as_ref().is_ok_and(|newest| newest.version.contents().is_some());
         Self { newest, last_good: last_good.filter(|_| !has_loaded) }
     }
 
@@ -70,15 +70,15 @@ impl Entry {
     }
 
     /// The version that answers calls, if any has loaded.
-    pub(crate) fn serving(&self) -> Option<(&Offer, &Arc<Program>)> {
+    pub(crate) fn serving(&self) -> Option<(&Offer, &Arc<Contents>)> {
         let mut offers = self.newest.iter().chain(&self.last_good);
-        offers.find_map(|offer| Some((offer, offer.version.program()?)))
+        offers.find_map(|offer| Some((offer, offer.version.contents()?)))
     }
 
     /// Why the newest version cannot be used, as far as that is known.
     pub(crate) fn problem(&self) -> Option<CatalogError> {
         let problem = match &self.newest {
-            Ok(newest) => newest.version.program.get()?.as_ref().err()?.error.clone(),
+            Ok(newest) => newest.version.contents.get()?.as_ref().err()?.error.clone(),
             Err(problem) => problem.clone(),
         };
         Some(if self.last_good.is_some() {
@@ -104,35 +104,38 @@ impl Entry {
 impl Version {
     fn new(found: Found, failures: u32) -> Self {
         let (is_preloaded, superseded) = Default::default();
-        Self { found, program: OnceCell::new(), failures, is_preloaded, superseded }
+        Self { found, contents: OnceCell::new(), failures, is_preloaded, superseded }
     }
 
-    fn program(&self) -> Option<&Arc<Program>> {
-        self.program.get()?.as_ref().ok()
+    fn contents(&self) -> Option<&Arc<Contents>> {
+        self.contents.get()?.as_ref().ok()
     }
 
     fn is_due_again(&self) -> bool {
-        let retry = self.program.get().and_then(|loaded| loaded.as_ref().err()?.retry);
-        retry.is_some_and(|retry| retry <= Instant::now())
+        match self.contents.get() {
+            Some(Ok(contents)) => contents.is_lost(),
+            Some(Err(setback)) => setback.retry.is_some_and(|retry| retry <= Instant::now()),
+            None => false,
+        }
     }
 
     /// Whether it has yet to be loaded in the background. It says so once.
     pub(crate) fn needs_preloading(&self) -> bool {
-        !self.program.initialized() && !self.is_preloaded.swap(true, Relaxed)
+        !self.contents.initialized() && !self.is_preloaded.swap(true, Relaxed)
     }
 
     /// Returns once it has loaded, failed to, or been superseded.
-    pub(crate) async fn load(&self, name: &SkillName, sandbox: &Sandbox) {
+    pub(crate) async fn load(&self, name: &SkillName, loader: &Loader) {
         let origin = &self.found.origin;
         let load = async || {
             let path = origin.path().unwrap_or(name.as_str().as_ref());
-            let program = sandbox.load(name, origin.binary()).await;
+            let contents = loader.load(name, origin).await;
             let pause = FIRST_RETRY * (1 << self.failures.min(12));
-            program.map(Arc::new).map_err(|error| Setback {
+            contents.map(Arc::new).map_err(|error| Setback {
                 retry: error.may_pass().then(|| Instant::now() + pause),
                 error: CatalogError::unusable(path, error),
             })
         };
-        self.superseded.run_until_cancelled(self.program.get_or_init(load)).await;
+        self.superseded.run_until_cancelled(self.contents.get_or_init(load)).await;
     }
 }

@@ -5,12 +5,15 @@
 
 mod bundled;
 mod catalog;
+mod contents;
 mod discover;
 mod entry;
 mod error;
+mod instructions;
 mod policy;
 mod scan;
 mod skill;
+mod snapshots;
 
 pub use catalog::Catalog;
 pub use discover::Origin;

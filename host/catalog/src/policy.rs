@@ -29,7 +29,7 @@ pub struct Identity {
     pub origin: Origin,
     /// Whether it came with the project, whose author then chose its name.
     pub in_project: bool,
-    /// The digest of its component.
+    /// The digest of its file, or of all the files in its folder.
     pub digest: Digest,
 }
 

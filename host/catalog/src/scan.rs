@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use skillcell_core::{SkillName, Stamp};
+use skillcell_core::{Digest, SkillName, Stamp};
+use skillcell_package::Tree;
 use skillcell_workspace::{Protected, Workspace};
 
 use crate::{CatalogError, Origin, bundled, discover};
+
+/// Collections group their skills in folders, such as `skills/documents/pdf/`.
+const MAX_DEPTH: usize = 3;
 
 /// Where to look for skills, beside the bundled ones.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +22,8 @@ pub struct Sources {
     pub skills: Vec<PathBuf>,
     /// The user's own folders, which no skill's folder may hold or be in.
     pub private: Vec<PathBuf>,
+    /// Whether a scan is to notice changes within a skill's folder, which takes a look at each file.
+    pub is_followed: bool,
 }
 
 /// A skill's file as it is now.
@@ -25,14 +31,21 @@ pub struct Sources {
 pub(crate) struct Found {
     pub origin: Origin,
     pub in_project: bool,
-    stamp: Option<Stamp>,
+    state: State,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+enum State {
+    Unknown,
+    File(Stamp),
+    Folder(Digest),
 }
 
 pub(crate) struct Scan {
     pub skills: BTreeMap<SkillName, Result<Found, CatalogError>>,
     /// What was meant as a skill, and did not get as far as a name.
     pub strays: Vec<CatalogError>,
-    /// The folders in the skills folders, any of which may be about to become a skill.
+    /// The folders below the skills folders, each of which is part of a skill or may become one.
     pub subfolders: Vec<PathBuf>,
     /// With the skills and their folders added, so that no wildcard can rewrite one.
     pub protected: Protected,
@@ -42,7 +55,8 @@ impl Scan {
     #[tracing::instrument(name = "scan", level = "trace", skip_all)]
     pub(crate) fn of(sources: &Sources, workspace: &Workspace, protected: Protected) -> Self {
         let bundled = bundled::SKILLS.map(|(name, bytes)| {
-            let found = Found { origin: Origin::Bundled(bytes), in_project: false, stamp: None };
+            let found =
+                Found { origin: Origin::Bundled(bytes), in_project: false, state: State::Unknown };
             (name.parse().expect("bundled names are valid"), Ok(found))
         });
         let mut scan =
@@ -53,11 +67,7 @@ impl Scan {
         }
         for folder in &sources.folders {
             match discover::visible_entries(folder) {
-                Ok(entries) => {
-                    entries.iter().for_each(|entry| scan.protect_target(entry, workspace));
-                    scan.subfolders.extend(entries.iter().filter(|entry| entry.is_dir()).cloned());
-                    paths.extend(entries.into_iter().filter(|entry| discover::is_skill(entry)));
-                }
+                Ok(entries) => scan.gather(entries, 1, &mut paths, workspace),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => scan.strays.push(CatalogError::unusable(folder, error)),
             }
@@ -74,6 +84,33 @@ impl Scan {
         scan
     }
 
+    /// Adds to `skills` those of `entries` that are meant as one, and those further down.
+    fn gather(
+        &mut self,
+        entries: Vec<PathBuf>,
+        depth: usize,
+        skills: &mut Vec<PathBuf>,
+        workspace: &Workspace,
+    ) {
+        for entry in entries {
+            self.protect_target(&entry, workspace);
+            let Ok(within) = discover::visible_entries(&entry) else {
+                skills.extend((depth == 1 && discover::is_component(&entry)).then_some(entry));
+                continue;
+            };
+            self.subfolders.push(entry.clone());
+            // Further down, a lone component is more likely something that was built there.
+            let is_mark = |path: &PathBuf| {
+                discover::marks_skill(path) && (depth == 1 || !discover::is_component(path))
+            };
+            if within.iter().any(is_mark) {
+                skills.push(entry);
+            } else if depth < MAX_DEPTH && !entry.ends_with("node_modules") && !entry.is_symlink() {
+                self.gather(within, depth + 1, skills, workspace);
+            }
+        }
+    }
+
     fn examine(
         &mut self,
         path: &Path,
@@ -81,14 +118,24 @@ impl Scan {
         workspace: &Workspace,
     ) -> Result<Found, CatalogError> {
         let origin = discover::origin_of(path)?;
-        if let Origin::Folder { folder, component } = &origin {
-            self.protect_target(component, workspace);
-            discover::check_folder(path, folder, workspace.path(), &sources.private)?;
-        }
+        let state = match &origin {
+            Origin::Folder(folder) => {
+                for entry in discover::visible_entries(folder).iter().flatten() {
+                    if discover::is_component(entry) {
+                        self.protect_target(entry, workspace);
+                    }
+                }
+                discover::check_folder(path, folder, workspace.path(), &sources.private)?;
+                let tree = sources.is_followed.then(|| Tree::read(folder).ok()).flatten();
+                self.subfolders.extend(tree.iter().flat_map(Tree::folders).cloned());
+                tree.map(|tree| State::Folder(tree.fingerprint()))
+            }
+            Origin::File(file) => Stamp::of(file).ok().map(State::File),
+            Origin::Bundled(_) => None,
+        };
         let is_in_project = |at: &Path| discover::is_within(at, workspace.path());
         let in_project = is_in_project(path) || origin.path().is_some_and(is_in_project);
-        let stamp = origin.component().and_then(|file| Stamp::of(file).ok());
-        Ok(Found { origin, in_project, stamp })
+        Ok(Found { origin, in_project, state: state.unwrap_or(State::Unknown) })
     }
 
     fn add(&mut self, name: SkillName, found: Result<Found, CatalogError>) {

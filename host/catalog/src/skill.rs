@@ -4,59 +4,106 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillcell_core::{
-    Context, Outcome, SkillName, Tool, ToolSpec, async_trait, did_you_mean, policy,
+    Context, Guide, Outcome, SkillName, Tool, ToolSpec, async_trait, did_you_mean, policy,
 };
-use skillcell_sandbox::{Cell, Manifest, Network, Program};
+use skillcell_package::Card;
+use skillcell_sandbox::{Cell, Manifest, Network, Program, SkillKind};
 use skillcell_workspace::{Protected, Workspace};
 
-use crate::{CatalogError, Identity, Origin, Permit, Policy};
+use crate::contents::Contents;
+use crate::instructions::{self, Instructions, Reader};
+use crate::{CatalogError, Identity, Permit, Policy};
 
 /// One version of a skill, with the grants that it had when it was asked for. Later changes to
 /// either do not reach it.
 pub struct Skill {
-    cell: Arc<Cell>,
+    contents: Arc<Contents>,
     identity: Identity,
     permit: Permit,
+    manifest: Manifest,
     /// In the order of the manifest.
     tools: Vec<Arc<dyn Tool>>,
+    guide: Option<Arc<dyn Guide>>,
 }
 
 impl Skill {
     pub(crate) fn new(
         identity: Identity,
-        program: Arc<Program>,
+        contents: Arc<Contents>,
         workspace: Arc<Workspace>,
         protected: Arc<Protected>,
         user: &dyn Policy,
     ) -> Self {
         let (name, permit) = (&identity.name, user.permit(&identity, &protected));
-        let network = Network::new(name.clone(), permit.net.clone(), permit.secrets.clone());
-        let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
-        let cell = Arc::new(Cell {
-            name: name.clone(),
-            program,
-            workspace,
-            access: permit.access(name, protected).into(),
-            folder: match &identity.origin {
-                Origin::Folder { folder, .. } => Some(folder.as_path().into()),
-                Origin::Bundled(_) | Origin::File(_) => None,
-            },
-            env: permit.env.iter().filter_map(value).chain(network.placeholders()).collect(),
-            network: network.into(),
-            limits: permit.limits,
-        });
-        let tool = |own: &ToolSpec| {
-            let spec = ToolSpec { name: cell.name.qualify(&own.name), ..own.clone() };
-            let record = user.record(&identity, &spec.name, &permit);
-            policy::recorded(SkillTool { cell: cell.clone(), name: own.name.clone(), spec }, record)
+        let access = Arc::new(permit.access(name, protected));
+        let cell = |program: &Arc<Program>| {
+            let network = Network::new(name.clone(), permit.net.clone(), permit.secrets.clone());
+            let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
+            Arc::new(Cell {
+                name: name.clone(),
+                digest: identity.digest,
+                program: program.clone(),
+                workspace: workspace.clone(),
+                access: access.clone(),
+                folder: contents.folder.as_ref().map(|folder| folder.path.clone()),
+                env: permit.env.iter().filter_map(value).chain(network.placeholders()).collect(),
+                network: network.into(),
+                limits: permit.limits,
+            })
         };
-        let tools = cell.program.manifest().tools.iter().map(tool).collect();
-        Self { cell, identity, permit, tools }
+        let qualified = |own: &ToolSpec| ToolSpec { name: name.qualify(&own.name), ..own.clone() };
+        let record = |spec: &ToolSpec| user.record(&identity, &name.qualify(&spec.name), &permit);
+
+        let mut manifest = Manifest { kind: SkillKind::Instructions, ..Manifest::default() };
+        let (mut tools, mut guide) = (Vec::new(), None);
+        if let Some(program) = &contents.program {
+            let cell = cell(program);
+            manifest = program.manifest().clone();
+            tools.extend(manifest.tools.iter().map(|own| {
+                let tool =
+                    SkillTool { cell: cell.clone(), name: own.name.clone(), spec: qualified(own) };
+                policy::recorded(tool, record(own))
+            }));
+        }
+        if let Some(folder) = &contents.folder
+            && let Some(card) = &folder.card
+        {
+            manifest.description.clone_from(&card.description);
+            if manifest.version.is_empty() {
+                manifest.version = card.version();
+            }
+            let own = instructions::spec(card);
+            // A component's own tool keeps its name.
+            if manifest.tools.iter().all(|other| other.name != own.name) {
+                let reader = Reader { folder: folder.clone(), workspace, access };
+                guide = Some(Arc::new(reader.clone()) as _);
+                let others = tools.iter().map(|tool| tool.spec().name.clone()).collect();
+                let tool = Instructions { spec: qualified(&own), reader, others };
+                tools.insert(0, policy::recorded(tool, record(&own)));
+                manifest.tools.insert(0, own);
+            }
+        }
+        Self { contents, identity, permit, manifest, tools, guide }
     }
 
     /// Its name, which is that of its file or folder.
     pub fn name(&self) -> &SkillName {
-        &self.cell.name
+        &self.identity.name
+    }
+
+    /// Its `SKILL.md`, if it has one.
+    pub fn card(&self) -> Option<&Card> {
+        self.contents.folder.as_ref()?.card.as_ref()
+    }
+
+    /// Its instructions and files, if it has a `SKILL.md`.
+    pub fn guide(&self) -> Option<Arc<dyn Guide>> {
+        self.guide.clone()
+    }
+
+    /// The paths of the files in its folder, if it is one.
+    pub fn files(&self) -> &[String] {
+        self.contents.folder.as_ref().map_or(&[], |folder| &folder.files)
     }
 
     /// Where it comes from, and the digest of its code.
@@ -66,7 +113,7 @@ impl Skill {
 
     /// What it says of itself.
     pub fn manifest(&self) -> &Manifest {
-        self.cell.program.manifest()
+        &self.manifest
     }
 
     /// What it may do.

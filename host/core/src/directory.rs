@@ -16,6 +16,14 @@ pub const SEARCH: &str = "search_tools";
 /// The name of the tool that [`call`] gives.
 pub const CALL: &str = "call_tool";
 
+/// The tool by which a `SKILL.md` skill is read. Its description is the skill's.
+pub const INSTRUCTIONS: &str = "instructions";
+
+/// Past this many tools, models choose badly and some clients stop listing.
+pub const MANY: usize = 40;
+
+/// How much an overview spends on descriptions, and then as much again on names alone.
+const OVERVIEW_BYTES: usize = 16 << 10;
 const DEFAULT_LIMIT: usize = 5;
 /// How many words of a query count.
 const QUERY_WORDS: usize = 32;
@@ -26,6 +34,32 @@ const DESCRIPTION_BYTES: usize = 2048;
 const SCHEMA_BYTES: usize = 16 << 10;
 /// How many skills are named when nothing matches.
 const SKILLS_SHOWN: usize = 100;
+
+/// The `SKILL.md` skill that `tool` gives the instructions of, if it is such a tool.
+pub fn guide_of(tool: &ToolSpec) -> Option<&str> {
+    split_tool_name(&tool.name).filter(|(_, own)| *own == INSTRUCTIONS).map(|(skill, _)| skill)
+}
+
+/// What to add to the search tool's description when `tools` are not listed. A model cannot search
+/// for know-how that it does not know it lacks, so it is still told what each `SKILL.md` skill is for.
+pub fn overview<'a>(tools: impl IntoIterator<Item = &'a ToolSpec>) -> String {
+    let mut text = String::new();
+    for (skill, tool) in tools.into_iter().filter_map(|tool| Some((guide_of(tool)?, tool))) {
+        if text.is_empty() {
+            text = format!(
+                "\nBefore a job that one of these skills is for, run its `SKILL__{INSTRUCTIONS}`:"
+            );
+        }
+        if text.len() > 2 * OVERVIEW_BYTES {
+            return text + "\nSearch for more.";
+        }
+        text.extend(["\n- ", skill]);
+        if text.len() < OVERVIEW_BYTES {
+            text.extend([": ", summary(tool).lines().next().unwrap_or_default()]);
+        }
+    }
+    text
+}
 
 /// A tool that ranks the tools of `toolbox` by the words in their names and descriptions.
 pub fn search(toolbox: Arc<dyn Toolbox>) -> Arc<dyn Tool> {

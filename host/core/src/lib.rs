@@ -37,4 +37,4 @@ pub use parts::Parts;
 pub use schema::{Schema, SchemaError};
 pub use source::{Source, SourceError};
 pub use stamp::Stamp;
-pub use tool::{Hints, ReadSet, Record, Tool, ToolSpec, Toolbox};
+pub use tool::{Guide, Hints, ReadSet, Record, Tool, ToolSpec, Toolbox};

@@ -1,5 +1,6 @@
 //! Telling that a file has changed without reading it.
 
+use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -20,14 +21,7 @@ pub struct Stamp {
 impl Stamp {
     /// The stamp of the file that `path` leads to.
     pub fn of(path: &Path) -> io::Result<Self> {
-        let file = path.metadata()?;
-        Ok(Self {
-            device: file.dev(),
-            inode: file.ino(),
-            size: file.size(),
-            modified: (file.mtime(), file.mtime_nsec()),
-            changed: (file.ctime(), file.ctime_nsec()),
-        })
+        path.metadata().map(Self::from)
     }
 
     /// The file's length in bytes.
@@ -43,6 +37,18 @@ impl Stamp {
         let changed = SystemTime::UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanos as u32);
         if let Some(rest) = tick.checked_sub(changed.elapsed().unwrap_or_default()) {
             tokio::time::sleep(rest).await;
+        }
+    }
+}
+
+impl From<Metadata> for Stamp {
+    fn from(file: Metadata) -> Self {
+        Self {
+            device: file.dev(),
+            inode: file.ino(),
+            size: file.size(),
+            modified: (file.mtime(), file.mtime_nsec()),
+            changed: (file.ctime(), file.ctime_nsec()),
         }
     }
 }

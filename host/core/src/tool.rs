@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::sync::watch;
 
-use crate::{Context, Failure, Outcome, did_you_mean};
+use crate::{Context, Failure, Outcome, SkillName, did_you_mean};
 
 /// Something callable: a skill's function, or one of the agent's own tools.
 #[async_trait]
@@ -69,6 +69,11 @@ pub trait Toolbox: Send + Sync {
         })
     }
 
+    /// The `SKILL.md` skills, for a client that reads them in its own way.
+    async fn guides(&self) -> Vec<Arc<dyn Guide>> {
+        Vec::new()
+    }
+
     /// Is marked whenever `tools` may have come to give something else. It is closed at once if
     /// that never happens.
     fn changes(&self) -> watch::Receiver<()> {
@@ -81,6 +86,24 @@ impl Toolbox for Vec<Arc<dyn Tool>> {
     async fn tools(&self) -> Vec<Arc<dyn Tool>> {
         self.clone()
     }
+}
+
+/// One version of a skill of the Agent Skills standard, as text and files.
+pub trait Guide: Send + Sync {
+    /// The name that it goes by.
+    fn name(&self) -> &SkillName;
+
+    /// Its front matter, with that name and a description whatever its author wrote.
+    fn front_matter(&self) -> Map<String, Value>;
+
+    /// Its instructions.
+    fn body(&self) -> &str;
+
+    /// The paths of its other files.
+    fn files(&self) -> Vec<&str>;
+
+    /// One of those files, unless it has more than `most` bytes. This blocks.
+    fn read(&self, path: &str, most: u64) -> Result<Vec<u8>, Failure>;
 }
 
 /// Where the calls of one tool are kept.

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use serde_json::Value;
-use skillcell_core::{Context, ErrorKind, Failure, Outcome, SkillName};
+use skillcell_core::{Context, Digest, ErrorKind, Failure, Outcome, SkillName};
 use skillcell_workspace::{
     Access, ChangeSet, Commit, CommitError, Mount, Quota, Reservation, Workspace,
 };
@@ -19,6 +19,8 @@ use crate::{Limits, Network, Program};
 pub struct Cell {
     /// The skill's name, which also names its `/data`.
     pub name: SkillName,
+    /// The digest of the whole skill, of which its code may be only a part.
+    pub digest: Digest,
     /// Its code.
     pub program: Arc<Program>,
     /// What it finds at `/workspace`.
@@ -98,11 +100,7 @@ impl Cell {
     ) -> Outcome {
         outcome.changes = changes.changes();
         let (kind, why) = if cx.dry_run {
-            match self
-                .workspace
-                .hold(outcome.id, self.program.digest(), self.access.clone(), changes)
-                .await
-            {
+            match self.workspace.hold(outcome.id, self.digest, self.access.clone(), changes).await {
                 Ok(Some(diff)) => return Outcome { diff, ..outcome },
                 Ok(None) => (ErrorKind::Conflict, "someone else changed what it read".into()),
                 Err(error) => (ErrorKind::Failed, format!("cannot keep the dry run: {error}")),

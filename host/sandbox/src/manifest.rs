@@ -34,6 +34,8 @@ pub enum SkillKind {
     Component,
     /// It is a WASI command: they are `run`, and any other functions that it exports.
     Command,
+    /// It has no component: it is a `SKILL.md`, perhaps with scripts.
+    Instructions,
 }
 
 impl fmt::Display for SkillKind {

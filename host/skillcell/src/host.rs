@@ -101,6 +101,7 @@ impl Builder {
         sources.folders.extend([root.join("skills"), root.join(".agents/skills")]);
         sources.folders.extend(std::env::home_dir().map(|user| user.join(".agents/skills")));
 
+        sources.is_followed = !is_fixed;
         sources.private = vec![home.config.clone(), home.state.clone(), home.cache.clone()];
 
         let state = home.state_of(&root);
@@ -114,7 +115,8 @@ impl Builder {
         let sandbox = Sandbox::new(home.cache.join("code"), own.compile_limits())?;
 
         let user = Arc::new(User::new(layers, archive.clone(), sources.private.clone()));
-        let catalog = Arc::new(Catalog::open(sandbox, workspace, sources, user.clone()));
+        let catalog =
+            Arc::new(Catalog::open(sandbox, &home.cache, workspace, sources, user.clone()));
         user.layers().check_spelling(&catalog.names())?;
         let servers = Arc::new(Servers::new(user.clone(), archive.clone(), catalog.notifier()));
         let follower =

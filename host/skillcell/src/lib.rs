@@ -44,6 +44,7 @@ pub use skillcell_catalog::{CatalogError, Identity, Origin, Permit, Skill};
 pub use skillcell_core::*;
 pub use skillcell_flow::Flow;
 pub use skillcell_journal::{Call, Provenance, Run};
+pub use skillcell_package::Card;
 pub use skillcell_sandbox::{
     HostGrant, Limits, Manifest, NotOffered, SkillKind, Wants, isolate_compiler,
 };

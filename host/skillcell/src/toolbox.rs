@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use skillcell_core::{
-    Context, Failure, Outcome, Tool, ToolSpec, Toolbox, async_trait, split_tool_name,
+    Context, Failure, Guide, Outcome, Tool, ToolSpec, Toolbox, async_trait, split_tool_name,
 };
 use tokio::sync::watch;
 
-use crate::Host;
+use crate::{Host, Skill};
 
 /// The tools of skills, and then those of servers.
 #[async_trait]
@@ -31,6 +31,10 @@ impl Toolbox for Host {
         }
     }
 
+    async fn guides(&self) -> Vec<Arc<dyn Guide>> {
+        self.sandboxed().guides().await
+    }
+
     fn changes(&self) -> watch::Receiver<()> {
         self.0.catalog.changes()
     }
@@ -49,21 +53,30 @@ impl Host {
 
 struct Skills(Host);
 
+impl Skills {
+    async fn loaded(&self) -> Vec<Arc<Skill>> {
+        let Self(Host(parts)) = self;
+        match &parts.follower {
+            Some(follower) => follower.offer_all().await,
+            None => {
+                parts.catalog.load_all().await;
+                parts.catalog.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
+            }
+        }
+        parts.catalog.loaded()
+    }
+}
+
 #[async_trait]
 impl Toolbox for Skills {
     async fn tools(&self) -> Vec<Arc<dyn Tool>> {
-        let Self(host) = self;
-        let catalog = &host.0.catalog;
-        match &host.0.follower {
-            Some(follower) => follower.offer_all().await,
-            None => {
-                catalog.load_all().await;
-                catalog.problems().iter().for_each(|problem| tracing::warn!("{problem}"));
-            }
-        }
-        let skills = catalog.loaded();
+        let skills = self.loaded().await;
         let tools = skills.iter().flat_map(|skill| skill.tools());
-        tools.map(|tool| host.current(&**tool, Kind::Skill)).collect()
+        tools.map(|tool| self.0.current(&**tool, Kind::Skill)).collect()
+    }
+
+    async fn guides(&self) -> Vec<Arc<dyn Guide>> {
+        self.loaded().await.iter().filter_map(|skill| skill.guide()).collect()
     }
 
     async fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {

@@ -63,7 +63,7 @@ impl Client {
             client.notify("initialized", json!({}));
             greeting
         };
-        assert_eq!(greeting["result"]["capabilities"], json!({ "tools": { "listChanged": true } }));
+        assert_eq!(greeting["result"]["capabilities"]["tools"], json!({ "listChanged": true }));
         client
     }
 

@@ -1,6 +1,7 @@
 //! `skillcell mcp`, as its clients see it.
 
 mod client;
+mod guides;
 mod http;
 mod offer;
 mod peers;

@@ -57,10 +57,14 @@ fn every_conformance_scenario_that_applies_passes() {
 
     let world = with_fixture();
     world.write("spare.wasm", PROBE);
-    world.write("skills/.keep", "");
+    world.write(
+        "skills/tides/SKILL.md",
+        "---\ndescription: Use when: it is late\n---\nRead more.md",
+    );
+    world.write("skills/tides/notes/and more.md", "More");
     // Compiled beforehand, so that no scenario's patience goes on that.
     world.run(&["list"]).succeeded();
-    let options = "--only conformance,spare --unprefixed conformance \
+    let options = "--only conformance,spare,tides --unprefixed conformance \
         --allow-read spare.wasm --allow-write skills/spare.wasm";
     let served = Served::start(&world, &Vec::from_iter(options.split(' ')), None);
     let url = add_token(&served);

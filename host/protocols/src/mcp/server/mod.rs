@@ -4,6 +4,7 @@
 //! its result, and `handler` joins them to rmcp, which speaks both revisions of the protocol.
 
 mod call;
+mod guides;
 mod handler;
 mod http;
 mod lines;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use rmcp::model::{self, ToolAnnotations};
-use skillcell_core::{Failure, Hints, Tool, ToolSpec, Toolbox, directory};
+use skillcell_core::{Failure, Guide, Hints, Tool, ToolSpec, Toolbox, directory};
 use tokio::sync::{Mutex, watch};
 
 use super::schema::{self, Checks};
@@ -18,18 +18,13 @@ const DESCRIPTION_BYTES: usize = 8 << 10;
 /// of those, and every tool by its name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Listing {
-    /// Every tool, unless there are more than [`Self::MANY`].
+    /// Every tool, unless there are more than [`directory::MANY`].
     #[default]
     Auto,
     /// Every tool.
     All,
     /// `search_tools` and `call_tool`.
     Search,
-}
-
-impl Listing {
-    /// Past this many tools, models choose badly and some clients stop listing.
-    pub const MANY: usize = 40;
 }
 
 impl FromStr for Listing {
@@ -88,6 +83,10 @@ impl Offer {
         }
     }
 
+    pub(super) async fn guides(&self) -> Vec<Arc<dyn Guide>> {
+        self.selected.guides().await
+    }
+
     /// A tool as it was last listed.
     pub(super) fn listed(&self, name: &str) -> Option<model::Tool> {
         self.list.borrow().as_ref()?.iter().find(|tool| tool.name == name).cloned()
@@ -132,10 +131,13 @@ impl Offer {
         let selection = self.selection();
         let mut complaints: BTreeSet<_> = selection.unmatched(&all).collect();
         let chosen = all.iter().map(|tool| tool.spec()).filter(|spec| selection.allows(&spec.name));
+        let [search, call] = self.directory.each_ref().map(|tool| tool.spec());
+        let description = search.description.clone() + &directory::overview(chosen.clone());
+        let search = ToolSpec { description, ..search.clone() };
         let shown: Vec<_> = match selection.listing {
-            Listing::Auto if chosen.clone().count() <= Listing::MANY => chosen.collect(),
+            Listing::Auto if chosen.clone().count() <= directory::MANY => chosen.collect(),
             Listing::All => chosen.collect(),
-            Listing::Auto | Listing::Search => self.directory.iter().map(|t| t.spec()).collect(),
+            Listing::Auto | Listing::Search => vec![&search, call],
         };
         let mut names = HashSet::new();
         let entry = |spec: &ToolSpec| {
@@ -152,7 +154,8 @@ impl Offer {
 }
 
 fn describe(name: String, spec: &ToolSpec) -> Option<model::Tool> {
-    let description = &spec.description[..spec.description.floor_char_boundary(DESCRIPTION_BYTES)];
+    let most = if name == directory::SEARCH { usize::MAX } else { DESCRIPTION_BYTES };
+    let description = &spec.description[..spec.description.floor_char_boundary(most)];
     let description = (!description.is_empty()).then(|| description.to_owned().into());
     let mut tool = model::Tool::new_with_raw(name, description, schema::input(&spec.input_schema)?);
     tool.output_schema = spec.output_schema.as_deref().map(|data| schema::output(data).into());

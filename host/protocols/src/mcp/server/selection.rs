@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skillcell_core::{
-    ErrorKind, Failure, SkillName, Tool, Toolbox, acceptable_name, async_trait, did_you_mean,
-    directory, split_tool_name,
+    ErrorKind, Failure, Guide, SkillName, Tool, Toolbox, acceptable_name, async_trait,
+    did_you_mean, directory, split_tool_name,
 };
 use tokio::sync::watch;
 
@@ -96,6 +96,13 @@ impl Toolbox for Selected {
                 Err(Failure::not_found(format!("there is no tool `{name:.130}`{hint}")))
             }
         }
+    }
+
+    async fn guides(&self) -> Vec<Arc<dyn Guide>> {
+        let mut guides = self.all.guides().await;
+        guides
+            .retain(|guide| self.selection.allows(&guide.name().qualify(directory::INSTRUCTIONS)));
+        guides
     }
 
     fn changes(&self) -> watch::Receiver<()> {

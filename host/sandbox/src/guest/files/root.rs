@@ -65,8 +65,8 @@ impl Files {
 /// Whether `argument` is a relative path into the folder `name`, by itself or after `option=`.
 fn leads_into(argument: &str, name: &str) -> bool {
     let after_option = argument.split_once('=').map(|(_, path)| path);
-    [argument].into_iter().chain(after_option).any(|path| match path.strip_prefix("./") {
-        Some(path) => path.split('/').next() == Some(name),
-        None => path.strip_prefix(name).is_some_and(|rest| rest.starts_with('/')),
-    })
+    [argument]
+        .into_iter()
+        .chain(after_option)
+        .any(|path| path.trim_start_matches("./").split('/').next() == Some(name))
 }

@@ -58,6 +58,9 @@ pub(crate) fn show(skill: &Skill, json: bool) {
         .untrusted
         .iter()
         .for_each(|setting| line(format!("ignored  {setting}, until you trust it")));
+    for warning in skill.card().iter().flat_map(|card| &card.warnings) {
+        line(format!("SKILL.md {warning}"));
+    }
     line(format!("limits   {}", in_words(&limits(&skill.permit().limits))));
     manifest.tools.iter().for_each(show_tool);
     if !manifest.not_offered.is_empty() {

@@ -1,0 +1,105 @@
+//! Copies of skills' folders, by digest. A skill runs from its copy, so that no edit can reach a call
+//! under way, a last good version, or the grants that were trusted for the earlier files.
+
+use std::collections::HashSet;
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once};
+use std::time::{Duration, SystemTime};
+
+use skillcell_core::Digest;
+use skillcell_package::Tree;
+use tokio::sync::Semaphore;
+
+const NOTE: &str = "seen";
+/// A folder that has not been loaded for this long is forgotten.
+const NOTE_LIFETIME: Duration = Duration::from_hours(30 * 24);
+/// A copy that no folder is like any more may still be in use for a while.
+const COPY_LIFETIME: Duration = Duration::from_hours(24);
+
+pub(crate) struct Snapshots {
+    root: PathBuf,
+    copiers: Semaphore,
+    pruned: Once,
+}
+
+impl Snapshots {
+    pub(crate) fn new(root: PathBuf) -> Self {
+        Self { root, copiers: Semaphore::new(4), pruned: Once::new() }
+    }
+
+    /// The digest of the `tree` in `folder`, and the real path of its copy. It is read only if it has
+    /// changed since any process last asked.
+    pub(crate) async fn of(
+        self: &Arc<Self>,
+        folder: &Path,
+        tree: &Arc<Tree>,
+    ) -> io::Result<(Digest, PathBuf)> {
+        let key = Digest::of(folder.as_os_str().as_encoded_bytes());
+        let (note, fingerprint) = (self.root.join(format!("{key}.{NOTE}")), tree.fingerprint());
+        let known = read_note(&note).filter(|(then, _)| *then == fingerprint);
+        if let Some(found) = known.and_then(|(_, digest)| self.find(digest).ok()) {
+            return Ok(found);
+        }
+        tree.settle().await;
+        let (_copier, own, tree) = (self.copiers.acquire().await, self.clone(), tree.clone());
+        let copy = move || {
+            let digest = own.store(&tree)?;
+            let mut file = tempfile::NamedTempFile::new_in(&own.root)?;
+            file.write_all(&serde_json::to_vec(&(fingerprint, digest))?)?;
+            file.persist(note)?;
+            own.pruned.call_once(|| own.prune());
+            own.find(digest)
+        };
+        tokio::task::spawn_blocking(copy).await?
+    }
+
+    fn find(&self, digest: Digest) -> io::Result<(Digest, PathBuf)> {
+        Ok((digest, self.root.join(digest.to_string()).canonicalize()?))
+    }
+
+    fn store(&self, tree: &Tree) -> io::Result<Digest> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.root)?;
+        let staged = tempfile::tempdir_in(&self.root)?;
+        let digest = tree.copy_to(staged.path())?;
+        let place = self.root.join(digest.to_string());
+        match fs::rename(staged.path(), &place) {
+            Err(error) if !place.is_dir() => Err(error),
+            _ => Ok(digest),
+        }
+    }
+
+    fn prune(&self) {
+        let is_older = |path: &Path, time: fn(&fs::Metadata) -> io::Result<SystemTime>, age| {
+            let time = path.metadata().and_then(|found| time(&found));
+            time.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
+        };
+        let paths =
+            fs::read_dir(&self.root).into_iter().flatten().flatten().map(|entry| entry.path());
+        let (copies, notes): (Vec<_>, Vec<_>) = paths.partition(|path| path.is_dir());
+        let mut wanted = HashSet::new();
+        for note in notes {
+            if is_older(&note, fs::Metadata::accessed, NOTE_LIFETIME) {
+                let _ = fs::remove_file(note);
+            } else if let Some((_, digest)) = read_note(&note) {
+                wanted.insert(self.root.join(digest.to_string()));
+            }
+        }
+        for copy in copies.iter().filter(|copy| !wanted.contains(*copy)) {
+            // Half a copy must never be found under its digest.
+            let doomed = copy.with_extension("old");
+            if is_older(copy, fs::Metadata::modified, COPY_LIFETIME)
+                && fs::rename(copy, &doomed).is_ok()
+            {
+                let _ = fs::remove_dir_all(doomed);
+            }
+        }
+    }
+}
+
+/// A folder's fingerprint, and its digest at that time.
+fn read_note(path: &Path) -> Option<(Digest, Digest)> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
