@@ -1,0 +1,5 @@
+"""Makes a snapshot of CPython behave like the `python` command. Start reading at `launcher`.
+
+These modules are imported while the component is built, so what they do at import is done once and
+frozen. Whatever belongs to one call must wait for `launcher.Run`.
+"""
