@@ -4,6 +4,7 @@
 //! reads its `SKILL.md`. Nothing here runs any of a skill's code.
 
 mod card;
+pub mod registry;
 mod tree;
 
 pub use card::Card;

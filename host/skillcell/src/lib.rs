@@ -27,6 +27,7 @@ mod host;
 mod layers;
 pub mod mcp;
 mod permits;
+pub mod publishing;
 mod servers;
 mod toolbox;
 mod trust;

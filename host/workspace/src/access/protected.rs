@@ -72,6 +72,12 @@ pub struct Protected {
 }
 
 impl Protected {
+    /// Whether the fixed list keeps wildcards from reading `path`, which has `/` between its names.
+    pub fn is_credential(path: &str) -> bool {
+        let names: Vec<_> = [""].into_iter().chain(path.split('/')).map(fold).collect();
+        names.windows(2).any(|pair| is_unreadable(&pair[0], &pair[1]))
+    }
+
     /// Keeps wildcards from writing at or below `path`, as for a skills folder in use.
     pub fn keep_unwritten(&mut self, path: &WorkspacePath) {
         let names = folded(path);

@@ -137,6 +137,9 @@ pub(crate) enum Command {
         /// One skill's name or path, or one server's name [default: all skills, and ask about each server]
         skill: Option<String>,
     },
+    /// Sign a skill and put it in an OCI registry
+    #[command(after_help = "Example:\n  skillcell publish ./report oci://ghcr.io/acme/report:1.0")]
+    Publish(crate::publish::Publish),
     /// Land the changes of a dry run
     #[command(after_help = "Example:\n  skillcell apply 01MBAS34V8D0CESK90CW2MDEBN")]
     Apply {

@@ -110,6 +110,7 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             }
             consent::review_servers(session, offered)?;
         }
+        Command::Publish(args) => return crate::publish::run(session, args).await,
         Command::Apply { id, allowed } => {
             session.allow(allowed);
             let host = session.host()?;

@@ -7,6 +7,7 @@ mod describe;
 mod input;
 mod mcp;
 mod progress;
+mod publish;
 mod report;
 mod runs;
 mod servers;
