@@ -16,6 +16,7 @@ mod guides;
 mod harness;
 mod history;
 mod hot_loading;
+mod install;
 mod kinds;
 mod like_a_disk;
 mod limits;

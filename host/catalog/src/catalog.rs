@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 use skillcell_core::{Digest, SkillName, did_you_mean};
-use skillcell_sandbox::Sandbox;
+use skillcell_sandbox::{Manifest, Sandbox};
 use skillcell_workspace::{Protected, Workspace};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -72,7 +72,9 @@ impl Catalog {
         }
         (shelf.strays, shelf.subfolders) = (strays, subfolders);
         for (name, found) in skills {
-            shelf.entries.insert(name.clone(), Entry::after(earlier.get(&name), found));
+            let mut entry = Entry::after(earlier.get(&name), found);
+            entry.pin(&name, &*self.policy);
+            shelf.entries.insert(name, entry);
         }
         if protected != *shelf.protected {
             shelf.protected = protected.into();
@@ -84,9 +86,26 @@ impl Catalog {
         }
     }
 
-    /// Asks the policy again what each skill may do, from its next call on.
+    /// Takes note of a skill that has just been replaced, even if its files are not being followed.
+    pub fn refresh(&self, name: &SkillName) {
+        self.shelf.write().entries.remove(name).inspect(Entry::supersede);
+        self.rescan();
+    }
+
+    /// Loads the skill at `path` without offering it, and gives the manifest of its component if it
+    /// has one, or else why it does not load.
+    pub async fn preview(&self, name: &SkillName, path: &Path) -> Result<Option<Manifest>, String> {
+        let origin = discover::origin_of(path).map_err(|error| error.to_string())?;
+        let contents = self.loader.load(name, &origin).await.map_err(|error| error.to_string())?;
+        Ok(contents.program.map(|program| program.manifest().clone()))
+    }
+
+    /// Asks the policy again what each skill must be and may do, from its next call on.
     pub fn renew(&self) {
-        self.shelf.write().entries.values_mut().for_each(Entry::renew);
+        for (name, entry) in &mut self.shelf.write().entries {
+            entry.pin(name, &*self.policy);
+            entry.renew();
+        }
         self.changes.send_replace(());
     }
 

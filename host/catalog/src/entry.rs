@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 
 use crate::contents::{Contents, Loader};
 use crate::scan::Found;
-use crate::{CatalogError, Skill};
+use crate::{CatalogError, Pinned, Policy, Skill};
 
 /// It doubles with each failure, to about an hour.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -19,6 +19,7 @@ pub(crate) struct Entry {
     pub newest: Result<Offer, CatalogError>,
     /// It serves until the newest has loaded.
     last_good: Option<Offer>,
+    pin: Option<Pinned>,
 }
 
 /// A version under the settings of the moment.
@@ -62,7 +63,15 @@ impl Entry {
             }),
         };
         let has_loaded = newest.as_ref().is_ok_and(|newest| newest.version.contents().is_some());
-        Self { newest, last_good: last_good.filter(|_| !has_loaded) }
+        Self { newest, last_good: last_good.filter(|_| !has_loaded), pin: None }
+    }
+
+    /// Asks `policy` what it must be. A pinned skill has no last good version: if its files are not
+    /// what was pinned, the user must hear of it.
+    pub(crate) fn pin(&mut self, name: &SkillName, policy: &dyn Policy) {
+        let mut offers = self.newest.iter().chain(&self.last_good);
+        self.pin = offers.find_map(|offer| policy.pin(name, &offer.version.found.origin));
+        self.last_good.take_if(|_| self.pin.is_some());
     }
 
     pub(crate) fn found(&self) -> Result<&Found, &CatalogError> {
@@ -72,13 +81,21 @@ impl Entry {
     /// The version that answers calls, if any has loaded.
     pub(crate) fn serving(&self) -> Option<(&Offer, &Arc<Contents>)> {
         let mut offers = self.newest.iter().chain(&self.last_good);
-        offers.find_map(|offer| Some((offer, offer.version.contents()?)))
+        offers.find_map(|offer| Some((offer, offer.version.contents()?))).filter(|(_, contents)| {
+            self.pin.as_ref().is_none_or(|pin| pin.digest == contents.digest)
+        })
     }
 
     /// Why the newest version cannot be used, as far as that is known.
     pub(crate) fn problem(&self) -> Option<CatalogError> {
         let problem = match &self.newest {
-            Ok(newest) => newest.version.contents.get()?.as_ref().err()?.error.clone(),
+            Ok(newest) => match newest.version.contents.get()? {
+                Ok(contents) => {
+                    let pin = self.pin.as_ref().filter(|pin| pin.digest != contents.digest)?;
+                    CatalogError::unusable(newest.version.found.origin.path()?, &pin.otherwise)
+                }
+                Err(setback) => setback.error.clone(),
+            },
             Err(problem) => problem.clone(),
         };
         Some(if self.last_good.is_some() {

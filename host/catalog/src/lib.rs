@@ -18,6 +18,6 @@ mod snapshots;
 pub use catalog::Catalog;
 pub use discover::Origin;
 pub use error::CatalogError;
-pub use policy::{Identity, Permit, Policy};
+pub use policy::{Identity, Permit, Pinned, Policy};
 pub use scan::Sources;
 pub use skill::Skill;

@@ -16,8 +16,20 @@ pub trait Policy: Send + Sync {
     /// The access and limits of a skill, in a workspace where wildcards miss what is `protected`.
     fn permit(&self, skill: &Identity, protected: &Protected) -> Permit;
 
+    /// What the skill of this name must be, if it comes from `origin`.
+    fn pin(&self, name: &SkillName, origin: &Origin) -> Option<Pinned>;
+
     /// The record for the calls of the skill's `tool`, which is named in full.
     fn record(&self, skill: &Identity, tool: &str, permit: &Permit) -> Box<dyn Record>;
+}
+
+/// The only code that a skill may run.
+#[derive(Clone)]
+pub struct Pinned {
+    /// The digest that it must have.
+    pub digest: Digest,
+    /// What is wrong if it has another, and how to go on.
+    pub otherwise: String,
 }
 
 /// Which skill, with which code.

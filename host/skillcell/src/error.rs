@@ -26,6 +26,8 @@ pub enum Error {
     NoSkillsFolder(PathBuf),
     #[error("{} must be a file, or a link to a .toml file within the workspace", .0.display())]
     ForeignSettings(PathBuf),
+    #[error("{} must be a file, and not a link", .0.display())]
+    ForeignLock(PathBuf),
     #[error("cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
     #[error("{} does not give `{skill}` {setting}; `--global` chooses between your file and the project's", path.display())]
@@ -34,6 +36,8 @@ pub enum Error {
     UnknownRun(Id),
     #[error("cannot start following the skills' files: {0}")]
     Follow(std::io::Error),
+    #[error(transparent)]
+    Install(#[from] crate::InstallError),
     #[error(transparent)]
     Journal(#[from] JournalError),
     #[error(transparent)]

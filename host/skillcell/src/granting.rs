@@ -5,7 +5,7 @@
 
 use std::fs::File;
 
-use skillcell_core::{Capability, SkillName};
+use skillcell_core::{Capability, Digest, SkillName};
 
 use crate::config::{Editor, FILE_NAME};
 use crate::layers::Layers;
@@ -124,12 +124,21 @@ impl Host {
 
     /// Trusts, for the skill as it is now, the settings that its permit lists as untrusted.
     pub fn trust(&self, skill: &Skill) -> Result<(), Error> {
+        self.trust_only(skill, &skill.permit().untrusted)
+    }
+
+    /// Trusts some of the settings that the skill's permit lists as untrusted.
+    pub fn trust_only(&self, skill: &Skill, settings: &[String]) -> Result<(), Error> {
         self.change_settings(|layers| {
-            self.trust_where(layers, skill, |_, setting| {
-                skill.permit().untrusted.iter().any(|own| own == setting)
-            });
+            self.trust_where(layers, skill, |_, setting| settings.iter().any(|own| own == setting));
             Ok(())
         })
+    }
+
+    /// Those of its untrusted settings that held while the skill had the digest `earlier`.
+    pub fn lapsed(&self, skill: &Skill, earlier: Digest) -> Vec<String> {
+        let waited = self.0.catalog.permit_of(skill.name(), earlier).untrusted;
+        skill.permit().untrusted.iter().filter(|own| !waited.contains(own)).cloned().collect()
     }
 
     /// The skills that have settings which the user has not trusted.
@@ -187,7 +196,7 @@ fn is_same(key: &str, written: &toml_edit::Value, value: &str) -> bool {
 }
 
 /// Edits one file, and saves it only if it is still sound.
-fn edit(
+pub(crate) fn edit(
     layers: &mut Layers,
     scope: Scope,
     skill: &SkillName,

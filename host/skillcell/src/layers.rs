@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use skillcell_catalog::Pinned;
 use skillcell_core::{SkillName, SourceError, Stamp};
+use skillcell_package::Lock;
 
 use crate::config::{Config, FILE_NAME};
 use crate::trust::{self, Trust};
@@ -18,19 +20,28 @@ pub enum Scope {
     Project,
 }
 
-/// A `skillcell.toml`, and what the user has trusted of it.
+impl Scope {
+    /// What ends a command that is about this scope.
+    pub fn option(self) -> &'static str {
+        if self == Self::User { " --global" } else { "" }
+    }
+}
+
+/// A `skillcell.toml`, what the user has trusted of it, and the lock file beside it.
 #[derive(Clone)]
 pub(crate) struct Layer {
     pub folder: PathBuf,
     pub state: PathBuf,
     pub config: Arc<Config>,
     pub trust: Trust,
+    pub lock: Arc<Lock>,
 }
 
 impl Layer {
     fn read(scope: Scope, [folder, state]: [&Path; 2]) -> Result<Self, Error> {
         let (config, trust) = (read_config(scope, folder)?.into(), Trust::read(state)?);
-        Ok(Self { folder: folder.into(), state: state.into(), config, trust })
+        let lock = read_lock(scope, folder)?.into();
+        Ok(Self { folder: folder.into(), state: state.into(), config, trust, lock })
     }
 
     fn folders(&self) -> [&Path; 2] {
@@ -52,6 +63,19 @@ fn read_config(scope: Scope, folder: &Path) -> Result<Config, Error> {
     Ok(Config::read(folder)?)
 }
 
+fn read_lock(scope: Scope, folder: &Path) -> Result<Lock, Error> {
+    let path = folder.join(Lock::FILE_NAME);
+    if scope == Scope::Project && path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        return Err(Error::ForeignLock(path));
+    }
+    Ok(Lock::read(folder)?)
+}
+
+/// Where `add` puts the skill `name` in a skills folder: as a folder, and as one component.
+pub(crate) fn places_in(folder: &Path, name: &SkillName) -> [PathBuf; 2] {
+    [folder.join(name.as_str()), folder.join(format!("{name}.wasm"))]
+}
+
 #[derive(Clone)]
 pub(crate) struct Layers {
     pub user: Layer,
@@ -65,7 +89,9 @@ pub(crate) struct Layers {
 /// The files that layers are read from, given each one's two folders.
 fn files_in(layers: [[&Path; 2]; 2]) -> impl Iterator<Item = PathBuf> + use<> {
     layers
-        .map(|[folder, state]| [folder.join(FILE_NAME), state.join(trust::FILE_NAME)])
+        .map(|[folder, state]| {
+            [folder.join(FILE_NAME), folder.join(Lock::FILE_NAME), state.join(trust::FILE_NAME)]
+        })
         .into_iter()
         .flatten()
 }
@@ -103,6 +129,8 @@ impl Layers {
             let layer = layers.of_mut(scope);
             mistakes.extend(config.map(|config| layer.config = config.into()).err());
             mistakes.extend(Trust::read(&layer.state).map(|trust| layer.trust = trust).err());
+            let lock = read_lock(scope, &layer.folder);
+            mistakes.extend(lock.map(|lock| layer.lock = lock.into()).err());
         }
         (layers, mistakes)
     }
@@ -123,6 +151,30 @@ impl Layers {
     pub(crate) fn check_spelling(&self, skills: &[SkillName]) -> Result<(), SourceError> {
         self.user.config.check_spelling(Scope::User, skills)?;
         self.project.config.check_spelling(Scope::Project, skills)
+    }
+
+    /// The folder whose skills the lock file of `scope` pins.
+    pub(crate) fn skills_folder(&self, scope: Scope) -> Option<PathBuf> {
+        match scope {
+            Scope::User => std::env::home_dir().map(|user| user.join(".agents/skills")),
+            Scope::Project => Some(self.project.folder.join("skills")),
+        }
+    }
+
+    /// What a lock file says of the skill whose real path is `path`.
+    pub(crate) fn pin(&self, name: &SkillName, path: &Path) -> Option<Pinned> {
+        [Scope::User, Scope::Project].into_iter().find_map(|scope| {
+            let digest = self.of(scope).lock.skills.get(name)?.digest;
+            let places = places_in(&self.skills_folder(scope)?, name);
+            places.iter().flat_map(|place| place.canonicalize()).find(|real| real == path)?;
+            let (lock, option) = (self.of(scope).folder.join(Lock::FILE_NAME), scope.option());
+            let otherwise = format!(
+                "it no longer matches {}. To fetch it again, run `skillcell update {name} --force{option}`; \
+                 to run it as it is, delete [skills.{name}] from that file",
+                lock.display()
+            );
+            Some(Pinned { digest, otherwise })
+        })
     }
 
     pub(crate) fn of(&self, scope: Scope) -> &Layer {

@@ -24,6 +24,7 @@ mod granting;
 mod history;
 mod home;
 mod host;
+mod installing;
 mod layers;
 pub mod mcp;
 mod permits;
@@ -38,6 +39,7 @@ pub use error::Error;
 pub use granting::Grants;
 pub use home::Home;
 pub use host::{Builder, Host};
+pub use installing::{Addition, Candidate, Changes, Edits, InstallError, Summary};
 pub use layers::Scope;
 pub use servers::Server;
 pub use skillcell_agent as agent;
@@ -45,7 +47,7 @@ pub use skillcell_catalog::{CatalogError, Identity, Origin, Permit, Skill};
 pub use skillcell_core::*;
 pub use skillcell_flow::Flow;
 pub use skillcell_journal::{Call, Provenance, Run};
-pub use skillcell_package::Card;
+pub use skillcell_package::{Card, FetchError, Needs, Pin, Requirement, SkillSource, Wheels};
 pub use skillcell_sandbox::{
     HostGrant, Limits, Manifest, NotOffered, SkillKind, Wants, isolate_compiler,
 };

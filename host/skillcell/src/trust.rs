@@ -101,9 +101,15 @@ impl Trust {
         self.trusted.insert(new);
     }
 
-    /// Forgets the settings of `skill` that start with `setting`.
-    pub(crate) fn remove(&mut self, skill: &SkillName, setting: &str) {
-        self.trusted.retain(|own| own.skill != *skill || !own.setting.starts_with(setting));
+    /// Forgets the settings of `skill` that start with `setting`, and says whether there were any.
+    pub(crate) fn remove(&mut self, skill: &SkillName, setting: &str) -> bool {
+        let is_meant = |own: &Entry| own.skill == *skill && own.setting.starts_with(setting);
+        self.trusted.extract_if(.., is_meant).count() > 0
+    }
+
+    /// Forgets what was agreed to when `skill` had this digest or path.
+    pub(crate) fn remove_tied(&mut self, skill: &SkillName, was: &str) {
+        self.trusted.retain(|own| own.skill != *skill || own.was != was);
     }
 
     pub(crate) fn save(&self) -> Result<(), Error> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use skillcell_catalog::{Identity, Permit, Policy};
+use skillcell_catalog::{Identity, Origin, Permit, Pinned, Policy};
 use skillcell_core::{Record, SkillName};
 use skillcell_journal::Provenance;
 use skillcell_workspace::Protected;
@@ -62,6 +62,10 @@ impl Policy for User {
 
     fn permit(&self, skill: &Identity, protected: &Protected) -> Permit {
         self.layers().permit(skill, protected)
+    }
+
+    fn pin(&self, name: &SkillName, origin: &Origin) -> Option<Pinned> {
+        self.layers().pin(name, origin.path()?)
     }
 
     fn record(&self, skill: &Identity, tool: &str, permit: &Permit) -> Box<dyn Record> {

@@ -49,6 +49,13 @@ impl Editor {
             .expect("it was parsed as a table")
     }
 
+    /// Takes out all of the skill's settings.
+    pub(crate) fn remove_table(&mut self) {
+        if let Some(skills) = self.document.get_mut("skills").and_then(Item::as_table_like_mut) {
+            skills.remove(self.skill.as_str());
+        }
+    }
+
     /// The file as it would now be.
     pub(crate) fn result(&self) -> Result<Config, SourceError> {
         let mut text = self.document.to_string().replace("\r\n", "\n");

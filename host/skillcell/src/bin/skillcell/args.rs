@@ -7,6 +7,8 @@ use skillcell::agent::Agent;
 use skillcell::mcp::{Address, Listing};
 use skillcell::{Capability, Glob, Grants, HostGrant, Id, Settings, Size, SkillName, Timeout};
 
+use crate::install;
+
 /// Runs AI-agent skills as sandboxed WebAssembly components.
 #[derive(Parser)]
 #[command(
@@ -107,6 +109,17 @@ pub(crate) enum Command {
         #[command(flatten)]
         allowed: Allowed,
     },
+    /// Install a skill, and pin it in skillcell.lock
+    #[command(
+        after_help = "Example:\n  skillcell add https://github.com/anthropics/skills/tree/main/skills/pdf"
+    )]
+    Add(install::Add),
+    /// Fetch added skills again, and show what changed
+    #[command(after_help = "Example:\n  skillcell update report --with jinja2")]
+    Update(install::Update),
+    /// Delete a skill, with its grants
+    #[command(after_help = "Example:\n  skillcell remove report")]
+    Remove(install::Remove),
     /// Give a skill lasting access
     #[command(
         after_help = "Example:\n  skillcell grant report --read 'docs/**' --write out --net api.example.com"

@@ -10,7 +10,7 @@ use crate::report::{self, Exit};
 use crate::servers::Listed;
 use crate::session::Session;
 use crate::signals::interruptible;
-use crate::{Mistake, consent, describe, input, mcp, runs, servers, terminal};
+use crate::{Mistake, consent, describe, input, install, mcp, runs, servers, terminal};
 
 pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit, Mistake> {
     let json = session.common.json;
@@ -54,6 +54,9 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             session.allow(allowed);
             return mcp::serve(session, http, offered).await;
         }
+        Command::Add(add) => return install::add(session, add).await,
+        Command::Update(update) => return install::update(session, update).await,
+        Command::Remove(remove) => return install::remove(session, remove),
         Command::Grant { skill: name, access, global } => {
             let nothing = || {
                 Mistake::new("say what to grant: --read, --write, --net, --env, --secret or --own")

@@ -69,15 +69,15 @@ pub(crate) fn print_remedies(session: &Session, outcome: &Outcome) {
 
 /// For each skill, the command that would grant what it was denied.
 pub(crate) fn remedy_commands(session: &Session, outcome: &Outcome) -> Vec<String> {
-    let command = |(skill, grants): (_, Grants)| {
-        let options: Vec<_> =
-            grants.access.iter().map(|(capability, _)| format!("--{capability}")).collect();
-        let values: Vec<_> = grants.access.iter().map(|(_, value)| not_an_option(value)).collect();
-        let pairs =
-            options.iter().zip(&values).flat_map(|(option, value)| [option.as_str(), value]);
-        session.command_line(["grant", session.spelling(skill)].into_iter().chain(pairs))
-    };
-    remedies(outcome).into_iter().map(command).collect()
+    remedies(outcome).iter().map(|(skill, grants)| grant_command(session, skill, grants)).collect()
+}
+
+pub(crate) fn grant_command(session: &Session, skill: &SkillName, grants: &Grants) -> String {
+    let options: Vec<_> =
+        grants.access.iter().map(|(capability, _)| format!("--{capability}")).collect();
+    let values: Vec<_> = grants.access.iter().map(|(_, value)| not_an_option(value)).collect();
+    let pairs = options.iter().zip(&values).flat_map(|(option, value)| [option.as_str(), value]);
+    session.command_line(["grant", session.spelling(skill)].into_iter().chain(pairs))
 }
 
 /// After a call of `skill` that failed and left no trace, offers to grant what it was denied. Says
@@ -123,7 +123,7 @@ fn not_an_option(value: &str) -> String {
 }
 
 /// Asks, if there is a person to ask. Anything but yes is no.
-fn confirm(question: &str) -> bool {
+pub(crate) fn confirm(question: &str) -> bool {
     if !(stdin().is_terminal() && stderr().is_terminal()) {
         return false;
     }

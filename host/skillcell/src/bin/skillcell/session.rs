@@ -1,8 +1,9 @@
 //! What one command has open.
 
+use std::os::unix::fs::DirBuilderExt;
 use std::sync::Arc;
 
-use skillcell::{Builder, Host, Server, Settings, Skill, SkillName};
+use skillcell::{Builder, Error, Home, Host, Server, Settings, Skill, SkillName};
 
 use crate::Mistake;
 use crate::args::Common;
@@ -44,6 +45,20 @@ impl Session {
     pub(crate) fn host(&mut self) -> Result<Host, Mistake> {
         let host = self.host.take().map_or_else(|| self.builder.clone().open(), Ok)?;
         Ok(self.host.insert(host).clone())
+    }
+
+    /// The host, for work that is the same in every workspace and so can be done in the user's home.
+    pub(crate) fn any_host(&mut self) -> Result<Host, Mistake> {
+        match self.builder.clone().open() {
+            Err(Error::BroadWorkspace(_)) => {
+                let path = Home::from_env()?.cache.join("nowhere");
+                let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&path);
+                made.map_err(|cause| Error::File { path: path.clone(), cause })?;
+                self.builder = std::mem::take(&mut self.builder).workspace(path);
+            }
+            opened => self.host = Some(opened?),
+        }
+        self.host()
     }
 
     pub(crate) fn tidy(&self) {

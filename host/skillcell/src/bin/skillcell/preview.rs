@@ -1,0 +1,132 @@
+//! A skill that has just been added or updated, in words. Much of the text is the skill's own.
+
+use std::path::Path;
+
+use skillcell::{Candidate, Capability, Scope};
+
+use crate::session::Session;
+use crate::terminal;
+
+/// How many of a list are shown. `--json` has them all.
+const SHOWN: usize = 12;
+
+pub(crate) fn added(session: &Session, candidate: &Candidate, path: &Path, scope: Scope) {
+    let (report, Candidate { name, summary, pin, .. }) = (Report(session), candidate);
+    let title = format!("`{name}` {:.40}", summary.version);
+    report.line(format!("Added {} as {}", title.trim_end(), path.display()));
+    report.row("about", [format!("{:.200}", summary.description)]);
+    report.row("wheels", pin.wheels.keys());
+    report.details(candidate, "wants", &summary.wanted(), scope);
+}
+
+pub(crate) fn updated(session: &Session, candidate: &Candidate, scope: Scope) {
+    let (report, Candidate { name, summary, changes, .. }) = (Report(session), candidate);
+    let Some(changes) = changes.as_ref().filter(|changes| !changes.is_empty()) else {
+        report.line(format!("`{name}` is up to date."));
+        return report.missing(candidate);
+    };
+    report.line(format!("Updated `{name}`"));
+    if changes.earlier_version != summary.version {
+        let [old, new] = [&changes.earlier_version, &summary.version]
+            .map(|version| if version.is_empty() { "none" } else { version.as_str() });
+        report.row("version", [format!("{old:.40} -> {new:.40}")]);
+    }
+    report.row("added", &changes.added);
+    report.row("changed", &changes.changed);
+    report.row("removed", &changes.removed);
+    report.details(candidate, "now wants", &changes.wanted, scope);
+}
+
+pub(crate) fn how_to_run(session: &Session, Candidate { name, summary, .. }: &Candidate) {
+    let scripts = Vec::from_iter(&summary.needs.scripts);
+    let (label, words) = match scripts[..] {
+        [] => ("To see its tools", vec!["show", name.as_str()]),
+        [only] => ("To run it", vec!["exec", name.as_str(), only.as_str()]),
+        _ => ("To run a script", vec!["exec", name.as_str(), "SCRIPT"]),
+    };
+    terminal::status(&format!("{label}: {}", session.command_line(words)));
+}
+
+/// Grants of one kind, as what they let a skill do. None is left out.
+pub(crate) fn access(grants: &[(Capability, String)]) -> String {
+    let verb = grants.first().map_or("", |(kind, _)| match kind {
+        Capability::Read => "read",
+        Capability::Write => "read and write",
+        Capability::Net => "reach",
+        Capability::Env => "see the value of",
+        Capability::Secret => "use the secret",
+    });
+    let values = grants.iter().map(|(_, value)| match value.as_str() {
+        "**" => "the workspace's files (**)",
+        value => value,
+    });
+    format!("{verb} {}", values.collect::<Vec<_>>().join(", "))
+}
+
+struct Report<'a>(&'a Session);
+
+impl Report<'_> {
+    fn details(
+        &self,
+        candidate: &Candidate,
+        label: &str,
+        wanted: &[(Capability, String)],
+        scope: Scope,
+    ) {
+        let Candidate { name, pin, summary, wheels, .. } = candidate;
+        let needs = &summary.needs;
+        self.row("revision", &pin.revision);
+        self.row("signed by", &pin.signer);
+        self.row("scripts", &needs.scripts);
+        for kind in wanted.chunk_by(|one, other| one.0 == other.0) {
+            self.row(label, [access(kind)]);
+        }
+        for (what, all) in [
+            ("native modules", &needs.native),
+            ("starting programs, in", &needs.subprocesses),
+            ("shell and Node scripts", &needs.foreign_scripts),
+        ] {
+            self.row("cannot work", listed(all).map(|all| format!("{what}: {all}")));
+        }
+        let links = listed(candidate.left_out());
+        self.row("left out", links.map(|all| format!("links to no file of its own: {all}")));
+        self.missing(candidate);
+
+        let packages = needs.packages.iter().filter(|own| !wheels.missing.contains_key(*own));
+        let packages: Vec<_> = packages.take(SHOWN).collect();
+        if let Some(all) = listed(&packages) {
+            let options = packages.iter().flat_map(|package| ["--with", package.as_str()]);
+            let command = self.0.command_line(["update", name.as_str()].into_iter().chain(options));
+            self.row("lacks", [format!("{all}, which it imports and does not declare")]);
+            self.row(
+                "",
+                [format!("if those are the packages' names: {command}{}", scope.option())],
+            );
+        }
+    }
+
+    fn missing(&self, candidate: &Candidate) {
+        for (package, why) in candidate.wheels.missing.iter().take(SHOWN) {
+            self.row("left out", [format!("{package:.100}: {why}")]);
+        }
+    }
+
+    fn row(&self, label: &str, items: impl IntoIterator<Item = impl AsRef<str>>) {
+        listed(items).into_iter().for_each(|all| self.line(format!("  {label:12} {all}")));
+    }
+
+    /// With `--json`, a person who is asked to grant must still see what they are asked about.
+    fn line(&self, text: String) {
+        if self.0.common.json { terminal::status(&text) } else { terminal::line(text) }
+    }
+}
+
+fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(SHOWN).map(|item| item.as_ref().to_owned()).collect();
+    let shown = Some(shown.join(", ")).filter(|shown| !shown.is_empty())?;
+    Some(match items.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    })
+}
