@@ -25,8 +25,10 @@ def _refuse(message: str) -> SystemExit:
 
 def _search_without_script() -> None:
     if os.path.isdir(paths.SKILL):
-        # With the working directory last, no file of the user's stands in for a module.
-        imports.search([paths.SKILL], [f"{paths.SKILL}/scripts", os.getcwd()])
+        # With the working directory last, a file of the user's stands in only for a missing module
+        # or a namespace package. The host forbids even that to code that has the skill's secrets.
+        here = [] if os.environ.get("PYTHONSAFEPATH") else [os.getcwd()]
+        imports.search([paths.SKILL], [f"{paths.SKILL}/scripts", *here])
     else:
         imports.search([os.getcwd()], [])
 

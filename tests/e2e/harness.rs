@@ -16,6 +16,8 @@ use tempfile::TempDir;
 
 pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 pub(crate) const PROBE: &[u8] = include_bytes!("../guests/built/probe.wasm");
+/// Set it to spare the tests from building the Python interpreter.
+pub(crate) const PREBUILT: &str = "SKILLCELL_PYTHON_WASM";
 
 pub(crate) struct World {
     /// Holds the workspace, the home and the skills folder.
@@ -101,6 +103,7 @@ impl World {
         let mut command = Command::new(line[0]);
         command.args(&line[1..]).current_dir(&self.workspace).env_clear();
         command.env("HOME", self.path("../user")).env("SKILLCELL_HOME", self.path("../home"));
+        command.envs(std::env::var_os(PREBUILT).map(|path| (PREBUILT, path)));
         command
     }
 

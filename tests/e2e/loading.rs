@@ -21,7 +21,10 @@ fn skills_are_found_in_each_usual_folder() {
     ] {
         world.write(path, PROBE);
     }
-    assert_eq!(names(&world), ["a", "b", "c", "fetch", "files", "probe", "search", "table"]);
+    assert_eq!(
+        names(&world),
+        ["a", "b", "c", "fetch", "files", "probe", "python", "search", "table"]
+    );
 }
 
 #[test]
@@ -72,7 +75,7 @@ fn a_bad_file_gets_one_clear_message_and_spoils_no_other_skill() {
         world.install("bad.wasm", bytes);
         world.call("bad run", json!({})).failed(2, &["bad.wasm", why]);
         assert!(world.run(&["list"]).succeeded().stderr.contains(why));
-        assert_eq!(names(&world), ["fetch", "files", "probe", "search", "table"]);
+        assert_eq!(names(&world), ["fetch", "files", "probe", "python", "search", "table"]);
     }
 }
 

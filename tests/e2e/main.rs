@@ -23,6 +23,7 @@ mod limits;
 mod loading;
 mod mcp;
 mod network;
+mod python;
 mod servers;
 mod trust;
 mod undo;

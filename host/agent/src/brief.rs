@@ -24,14 +24,18 @@ struct Brief<'a> {
     attachments: Vec<String>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     changes: &'a [Change],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    discarded: &'a [Change],
     #[serde(skip_serializing_if = "Value::is_null")]
     data: &'a Value,
 }
 
 pub(crate) fn brief(outcome: &Outcome, limit: usize) -> String {
-    let Outcome { status, message, denied, next, attachments, changes, data, .. } = outcome;
+    let Outcome { status, message, denied, next, attachments, changes, discarded, data, .. } =
+        outcome;
     let attachments = attachments.iter().map(describe).collect();
-    let brief = Brief { status: *status, message, denied, next, attachments, changes, data };
+    let brief =
+        Brief { status: *status, message, denied, next, attachments, changes, discarded, data };
     let text = serde_json::to_string(&brief).expect("every key is a string");
     if text.len() <= limit {
         return text;

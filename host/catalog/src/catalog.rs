@@ -14,6 +14,7 @@ use tokio::task::JoinHandle;
 
 use crate::contents::Loader;
 use crate::entry::{Entry, Version};
+use crate::python::Interpreter;
 use crate::scan::Scan;
 use crate::snapshots::Snapshots;
 use crate::{CatalogError, Identity, Origin, Permit, Policy, Skill, Sources, bundled, discover};
@@ -48,7 +49,10 @@ impl Catalog {
         policy: Arc<dyn Policy>,
     ) -> Self {
         let (shelf, scanning, changes) = Default::default();
-        let loader = Loader { sandbox, snapshots: Snapshots::new(cache.join("folders")).into() };
+        let snapshots = Snapshots::new(cache.join("folders")).into();
+        let interpreter =
+            Interpreter::new(sandbox.clone(), cache.join("python"), workspace.path().into());
+        let loader = Loader { sandbox, snapshots, interpreter: interpreter.into() };
         let catalog = Self { loader, workspace, sources, policy, shelf, scanning, changes };
         catalog.rescan();
         catalog
@@ -118,6 +122,12 @@ impl Catalog {
                 self.load(name.clone(), newest.version.clone());
             }
         }
+    }
+
+    /// Has the Python interpreter built on the current runtime, once a skill with scripts loads or a
+    /// call needs it. Until it is ready, such calls are `unavailable`.
+    pub fn prepare_python_in_background(&self) {
+        self.loader.interpreter.prepare_in_background();
     }
 
     /// Is marked when a skill has come, gone, loaded or had its settings renewed.

@@ -9,6 +9,7 @@ use skillcell_package::{Card, Tree};
 use skillcell_sandbox::{Binary, LoadError, Program, Sandbox};
 
 use crate::Origin;
+use crate::python::{self, Interpreter};
 use crate::snapshots::Snapshots;
 
 /// Instructions are read by a model, and kept in memory for as long as the skill is on offer.
@@ -18,6 +19,8 @@ pub(crate) struct Contents {
     pub digest: Digest,
     pub program: Option<Arc<Program>>,
     pub folder: Option<Arc<Folder>>,
+    /// If it runs Python.
+    pub interpreter: Option<Arc<Interpreter>>,
 }
 
 pub(crate) struct Folder {
@@ -31,6 +34,7 @@ pub(crate) struct Folder {
 pub(crate) struct Loader {
     pub sandbox: Sandbox,
     pub snapshots: Arc<Snapshots>,
+    pub interpreter: Arc<Interpreter>,
 }
 
 impl Loader {
@@ -40,12 +44,17 @@ impl Loader {
         origin: &Origin,
     ) -> Result<Contents, LoadError> {
         let binary = match origin {
-            Origin::Bundled(bytes) => Binary::Embedded(bytes),
+            Origin::Bundled(Some(bytes)) => Binary::Embedded(bytes),
+            Origin::Bundled(None) => {
+                let (digest, interpreter) = (python::digest(), Some(self.interpreter.clone()));
+                return Ok(Contents { digest, program: None, folder: None, interpreter });
+            }
             Origin::File(path) => Binary::File(path.clone()),
             Origin::Folder(path) => return self.load_folder(name, path).await,
         };
         let program = self.sandbox.load(name, binary).await?;
-        Ok(Contents { digest: program.digest(), program: Some(program.into()), folder: None })
+        let digest = program.digest();
+        Ok(Contents { digest, program: Some(program.into()), folder: None, interpreter: None })
     }
 
     async fn load_folder(&self, name: &SkillName, folder: &Path) -> Result<Contents, LoadError> {
@@ -63,9 +72,12 @@ impl Loader {
             _ => None,
         };
         let card = tree.card().map(|file| read_card(&path.join(file))).transpose()?;
+        let has_scripts = card.is_some() && tree.paths().any(python::is_needed_for);
+        let interpreter = has_scripts.then(|| self.interpreter.clone());
+        interpreter.iter().for_each(Interpreter::expect_use);
         let folder =
             Folder { path: path.into(), files: tree.paths().map(Into::into).collect(), card };
-        Ok(Contents { digest, program, folder: Some(folder.into()) })
+        Ok(Contents { digest, program, folder: Some(folder.into()), interpreter })
     }
 }
 

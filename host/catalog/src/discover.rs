@@ -11,8 +11,8 @@ use crate::{CatalogError, bundled};
 /// Where a skill comes from, by the real path of its file or folder.
 #[derive(Clone, Eq)]
 pub enum Origin {
-    /// It is part of skillcell.
-    Bundled(&'static [u8]),
+    /// It is part of skillcell: this component, or else the Python interpreter.
+    Bundled(Option<&'static [u8]>),
     /// It is one component.
     File(PathBuf),
     /// It is a folder with a `SKILL.md`, a component or both. It sees a copy as `/skill`.
@@ -33,7 +33,9 @@ impl Origin {
 impl PartialEq for Origin {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Bundled(own), Self::Bundled(other)) => std::ptr::eq(*own, *other),
+            (Self::Bundled(own), Self::Bundled(other)) => {
+                own.map(<[u8]>::as_ptr) == other.map(<[u8]>::as_ptr)
+            }
             _ => self.path() == other.path(),
         }
     }

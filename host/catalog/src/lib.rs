@@ -11,6 +11,7 @@ mod entry;
 mod error;
 mod instructions;
 mod policy;
+mod python;
 mod scan;
 mod skill;
 mod snapshots;

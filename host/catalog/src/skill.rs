@@ -7,11 +7,12 @@ use skillcell_core::{
     Context, Guide, Outcome, SkillName, Tool, ToolSpec, async_trait, did_you_mean, policy,
 };
 use skillcell_package::Card;
-use skillcell_sandbox::{Cell, Manifest, Network, Program, SkillKind};
+use skillcell_sandbox::{Cell, Manifest, Network, Program, Secret, SkillKind};
 use skillcell_workspace::{Protected, Workspace};
 
 use crate::contents::Contents;
 use crate::instructions::{self, Instructions, Reader};
+use crate::python::{self, Run};
 use crate::{CatalogError, Identity, Permit, Policy};
 
 /// One version of a skill, with the grants that it had when it was asked for. Later changes to
@@ -23,6 +24,7 @@ pub struct Skill {
     manifest: Manifest,
     /// In the order of the manifest.
     tools: Vec<Arc<dyn Tool>>,
+    python: Option<Arc<dyn Tool>>,
     guide: Option<Arc<dyn Guide>>,
 }
 
@@ -36,13 +38,12 @@ impl Skill {
     ) -> Self {
         let (name, permit) = (&identity.name, user.permit(&identity, &protected));
         let access = Arc::new(permit.access(name, protected));
-        let cell = |program: &Arc<Program>| {
-            let network = Network::new(name.clone(), permit.net.clone(), permit.secrets.clone());
+        let cell = |secrets: &[Secret]| {
+            let network = Network::new(name.clone(), permit.net.clone(), secrets.into());
             let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
             Arc::new(Cell {
                 name: name.clone(),
                 digest: identity.digest,
-                program: program.clone(),
                 workspace: workspace.clone(),
                 access: access.clone(),
                 folder: contents.folder.as_ref().map(|folder| folder.path.clone()),
@@ -57,14 +58,39 @@ impl Skill {
         let mut manifest = Manifest { kind: SkillKind::Instructions, ..Manifest::default() };
         let (mut tools, mut guide) = (Vec::new(), None);
         if let Some(program) = &contents.program {
-            let cell = cell(program);
+            let cell = cell(&permit.secrets);
             manifest = program.manifest().clone();
             tools.extend(manifest.tools.iter().map(|own| {
-                let tool =
-                    SkillTool { cell: cell.clone(), name: own.name.clone(), spec: qualified(own) };
-                policy::recorded(tool, record(own))
+                let (cell, program, name) = (cell.clone(), program.clone(), own.name.clone());
+                policy::recorded(
+                    SkillTool { cell, program, name, spec: qualified(own) },
+                    record(own),
+                )
             }));
         }
+        let python = contents.interpreter.clone().map(|interpreter| {
+            let is_taken = manifest.tools.iter().any(|other| other.name == "run");
+            let own = match &contents.folder {
+                Some(_) if is_taken => python::spec("run_python", "Runs this skill's Python."),
+                Some(_) => python::spec("run", "Runs this skill's Python."),
+                None => {
+                    (manifest.kind, manifest.description) =
+                        (SkillKind::Command, python::ABOUT.into());
+                    python::spec("run", python::ABOUT)
+                }
+            };
+            let folder = contents.folder.clone().filter(|_| !permit.secrets.is_empty());
+            let run = Run {
+                spec: qualified(&own),
+                interpreter,
+                cell: cell(&[]),
+                with_secrets: folder.map(|folder| (cell(&permit.secrets), folder)),
+                place: identity.origin.path().map(Into::into),
+            };
+            let tool = policy::recorded(run, record(&own));
+            manifest.tools.push(own);
+            tools.push_mut(tool).clone()
+        });
         if let Some(folder) = &contents.folder
             && let Some(card) = &folder.card
         {
@@ -83,7 +109,7 @@ impl Skill {
                 manifest.tools.insert(0, own);
             }
         }
-        Self { contents, identity, permit, manifest, tools, guide }
+        Self { contents, identity, permit, manifest, tools, guide, python }
     }
 
     /// Its name, which is that of its file or folder.
@@ -126,6 +152,11 @@ impl Skill {
         &self.tools
     }
 
+    /// The tool that runs Python for it, if it has scripts or is the interpreter itself.
+    pub fn python(&self) -> Option<&Arc<dyn Tool>> {
+        self.python.as_ref()
+    }
+
     /// The tool with this bare name.
     pub fn tool(&self, name: &str) -> Result<&Arc<dyn Tool>, CatalogError> {
         let names = || self.manifest().tools.iter().map(|tool| tool.name.as_str());
@@ -140,6 +171,7 @@ impl Skill {
 
 struct SkillTool {
     cell: Arc<Cell>,
+    program: Arc<Program>,
     /// The name that the guest knows it by.
     name: String,
     spec: ToolSpec,
@@ -152,6 +184,6 @@ impl Tool for SkillTool {
     }
 
     async fn call(&self, input: Value, cx: &Context) -> Outcome {
-        self.cell.call(&self.name, input, cx).await
+        self.cell.call(&self.program, &self.name, input, cx).await
     }
 }

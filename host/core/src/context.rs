@@ -1,8 +1,8 @@
 //! What travels with a call.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -25,7 +25,21 @@ pub struct Context {
     pub dry_run: bool,
     /// The caller cannot open workspace files, so attached images and sounds come as bytes.
     pub embed_media: bool,
+    /// A command reads this process's standard input, in the place of its input's `stdin`.
+    pub inherit_stdin: bool,
+    /// A command's output goes here as it comes, with no limit, and not into its outcome.
+    pub console: Option<Arc<dyn Console>>,
     observers: Option<Arc<[Arc<dyn Observer>]>>,
+}
+
+/// Takes a command's output while it runs. The command waits for each write, and an error closes
+/// that stream. The bytes are a stranger's: escape them before they reach a terminal.
+pub trait Console: Send + Sync {
+    /// Takes the next piece of standard output.
+    fn stdout(&self, bytes: &[u8]) -> io::Result<()>;
+
+    /// Takes the next piece of standard error.
+    fn stderr(&self, bytes: &[u8]) -> io::Result<()>;
 }
 
 impl Context {
@@ -38,6 +52,8 @@ impl Context {
             cancel: CancellationToken::new(),
             dry_run: false,
             embed_media: false,
+            inherit_stdin: false,
+            console: None,
             observers: None,
         }
     }

@@ -22,7 +22,7 @@ pub use async_trait::async_trait;
 pub use tokio_util::sync::CancellationToken;
 pub use ulid::Ulid as Id;
 
-pub use context::{Context, StepKey};
+pub use context::{Console, Context, StepKey};
 pub use digest::Digest;
 pub use event::{Event, Level, Observer, Tokens};
 pub use failure::{ErrorKind, Failure};

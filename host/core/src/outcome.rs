@@ -31,7 +31,11 @@ pub struct Outcome {
     /// What changed in the workspace or, in a dry run, would have.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
-    /// In a dry run, those changes as a unified diff.
+    /// What a command had written when it exited with a code other than 0. None of it has landed,
+    /// but it is held under this call's id, to be applied like a dry run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub discarded: Vec<Change>,
+    /// In a dry run, the changes as a unified diff.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub diff: String,
     /// What it did outside the workspace, which nothing can take back, such as `POST https://…`.

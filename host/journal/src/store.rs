@@ -76,7 +76,8 @@ pub(crate) struct Row {
 impl Row {
     /// Inputs, results and output are left out: they may be large, and may be private.
     pub(crate) fn new(provenance: Arc<Provenance>, outcome: &Outcome, cx: &Context) -> Self {
-        let Outcome { id, status, message, changes, effects, denied, usage, .. } = outcome;
+        let Outcome { id, status, message, changes, discarded, effects, denied, usage, .. } =
+            outcome;
         let is_quiet = *status == Status::Success
             && changes.is_empty()
             && effects.is_empty()
@@ -86,6 +87,7 @@ impl Row {
                 status: *status,
                 message: message.chars().take(MESSAGE_CHARS).collect(),
                 changes: changes.clone(),
+                discarded: discarded.clone(),
                 effects: effects.clone(),
                 denied: denied.clone(),
                 ..Outcome::default()

@@ -15,7 +15,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 /// Raised whenever the same file would give other code or another manifest.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 /// Past this, what has gone unread for longest is removed.
 const MAX_BYTES: u64 = 4 << 30;
 /// Pruning looks at every file, so it waits for this much to be stored.

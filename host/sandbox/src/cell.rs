@@ -12,17 +12,15 @@ use skillcell_workspace::{
 use tracing::Instrument;
 
 use crate::guest::{Files, Guest, Remains, Setup};
-use crate::kind::Request;
-use crate::{Limits, Network, Program};
+use crate::kind::{Linked, Request, Writes};
+use crate::{Invocation, Limits, Network, Program};
 
-/// A program, with all that the user lets it do.
+/// All that the user lets a skill do, whichever program does it: its own, or an interpreter.
 pub struct Cell {
     /// The skill's name, which also names its `/data`.
     pub name: SkillName,
     /// The digest of the whole skill, of which its code may be only a part.
     pub digest: Digest,
-    /// Its code.
-    pub program: Arc<Program>,
     /// What it finds at `/workspace`.
     pub workspace: Arc<Workspace>,
     /// The part of the workspace that it may use.
@@ -38,16 +36,28 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// Calls `tool` in a fresh instance. Its writes land together if it succeeds, and otherwise
-    /// vanish. If someone else has changed what it read, it runs again, unless it has had an
+    /// Calls `tool` in a fresh instance. Its writes land together if it succeeds, and otherwise do
+    /// not. If someone else has changed what it read, it runs again, unless it has had an
     /// effect outside the workspace. In a dry run its writes are held, to be applied later.
-    pub async fn call(&self, tool: &str, input: Value, cx: &Context) -> Outcome {
-        self.transact(tool, input, cx).await.unwrap_or_else(Outcome::from)
+    pub async fn call(&self, program: &Program, tool: &str, input: Value, cx: &Context) -> Outcome {
+        let request = |linked| Request::new(linked, &program.manifest().tools, tool, input, self);
+        self.transact(program, request, cx).await.unwrap_or_else(Outcome::from)
     }
 
-    async fn transact(&self, tool: &str, input: Value, cx: &Context) -> Result<Outcome, Failure> {
-        let (sandbox, linked) = (&self.program.sandbox, self.program.linked().await?);
-        let request = Request::new(linked, tool, input, self)?;
+    /// As [`Self::call`], for a program that is a command.
+    pub async fn run(&self, program: &Program, invocation: Invocation, cx: &Context) -> Outcome {
+        let request = |linked| Request::command(linked, invocation, self);
+        self.transact(program, request, cx).await.unwrap_or_else(Outcome::from)
+    }
+
+    async fn transact<'a>(
+        &self,
+        program: &'a Program,
+        request: impl FnOnce(&'a Linked) -> Result<Request<'a>, Failure>,
+        cx: &Context,
+    ) -> Result<Outcome, Failure> {
+        let (sandbox, linked) = (&program.sandbox, program.linked().await?);
+        let request = request(linked)?;
         let _entered = sandbox.0.admission.enter(cx).await?;
         let mut admitted = sandbox.0.admission.admit(linked.slots, cx).await?;
         let cx = &cx.clone().within(self.limits.timeout);
@@ -58,14 +68,21 @@ impl Cell {
             drop(admitted);
             outcome.usage.include(spent);
             spent = outcome.usage;
-            if outcome.error().is_none() && !changes.is_empty() {
-                outcome =
-                    Box::pin(self.land(&request, outcome, changes, &mut reservation, cx)).await;
-            }
+            outcome = match request.writes(&outcome) {
+                _ if changes.is_empty() => outcome,
+                Writes::Land => {
+                    Box::pin(self.land(&request, outcome, changes, &mut reservation, cx)).await
+                }
+                Writes::SetAside => Box::pin(self.set_aside(outcome, changes)).await,
+                Writes::Vanish => outcome,
+            };
             if outcome.error() != Some(ErrorKind::Conflict) {
                 return Ok(outcome);
             } else if !outcome.effects.is_empty() {
                 outcome.message += ", and running again would repeat a request";
+                return Ok(outcome);
+            } else if cx.inherit_stdin || cx.console.is_some() {
+                outcome.message += "; run it again";
                 return Ok(outcome);
             }
 
@@ -88,7 +105,7 @@ impl Cell {
         }
     }
 
-    /// Commits the changes of an attempt that has worked or, in a dry run, holds them. After a
+    /// Commits the changes of an attempt or, in a dry run, holds them. After a
     /// conflict, `reservation` is the call's place in line.
     async fn land(
         &self,
@@ -117,6 +134,19 @@ impl Cell {
             refusal
         };
         request.fail(outcome, Failure::new(kind, format!("nothing was written: {why}")))
+    }
+
+    async fn set_aside(&self, outcome: Outcome, changes: ChangeSet) -> Outcome {
+        let discarded = changes.changes();
+        if !discarded.is_empty()
+            && let Err(error) = self
+                .workspace
+                .set_aside(outcome.id, self.digest, self.access.clone(), changes)
+                .await
+        {
+            tracing::warn!("the writes of {} cannot be applied later: {error}", outcome.id);
+        }
+        Outcome { discarded, ..outcome }
     }
 
     /// Runs the guest once, in a transaction of its own.

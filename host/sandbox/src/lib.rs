@@ -1,7 +1,7 @@
 //! Runs WebAssembly components under limits and grants. This is the only crate that names wasmtime.
 //!
-//! A [`Sandbox`] turns a component's bytes into a [`Program`]. A [`Cell`] is a program with the
-//! access and [`Limits`] that the user gave it, and each of its calls is a transaction in a fresh
+//! A [`Sandbox`] turns a component's bytes into a [`Program`]. A [`Cell`] has the access and
+//! [`Limits`] that the user gave a skill, and each call of a program in it is a transaction in a fresh
 //! instance. Start reading at `cell.rs`. All that a guest can ask of the host is under `guest/`,
 //! and the rules for its requests are under `net/`.
 
@@ -24,7 +24,7 @@ pub use binary::Binary;
 pub use cell::Cell;
 pub use compiler::{CompileLimits, isolate_compiler};
 pub use engine::{Sandbox, SandboxError};
-pub use kind::LoadError;
+pub use kind::{Invocation, LoadError};
 pub use limits::Limits;
 pub use manifest::{Manifest, NotOffered, SkillKind, Wants};
 pub use net::{HostGrant, InvalidHost, Network, Secret, SecretSlot};

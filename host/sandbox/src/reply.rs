@@ -1,7 +1,7 @@
 //! Turns what a guest returned, none of which can be trusted, into an outcome.
 
 use serde_json::Value;
-use skillcell_core::{Attachment, Content, Context, ErrorKind, Failure, Outcome, Status};
+use skillcell_core::{Attachment, Content, Context, ErrorKind, Failure, Outcome, Status, ToolSpec};
 use skillcell_workspace::{Kind, Location, Mount, OpenOptions, Transaction};
 
 use crate::wit::tools;
@@ -9,6 +9,7 @@ use crate::{Cell, Limits, fault};
 
 pub(crate) fn outcome(
     returned: Result<tools::Outcome, tools::Failure>,
+    own_tools: &[ToolSpec],
     cell: &Cell,
     transaction: &mut Transaction,
     cx: &Context,
@@ -21,7 +22,6 @@ pub(crate) fn outcome(
         tools::Status::Success => Status::Success,
         tools::Status::Partial => Status::Partial,
     };
-    let own_tools = &cell.program.manifest().tools;
     let qualify = |tool: String| match own_tools.iter().any(|own| own.name == tool) {
         true => cell.name.qualify(&tool),
         false => tool,

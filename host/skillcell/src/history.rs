@@ -54,17 +54,20 @@ impl Host {
         Ok(journal.set_saved(id, saved)?)
     }
 
-    /// Lands the changes of the dry run `id`, if all that it read is unchanged and still granted.
+    /// Lands the changes of the dry run or failed command `id`, if all that it read is unchanged and
+    /// still granted.
     pub async fn apply(&self, id: Id, cx: &Context) -> Outcome {
         let (started, workspace) = (Instant::now(), &self.0.archive.workspace);
         let held = match workspace.held(id).await {
             Ok(Some(held)) => held,
             Ok(None) => {
-                return Failure::not_found(format!("no dry run {id} is waiting to be applied"))
-                    .into();
+                return Failure::not_found(format!(
+                    "no dry run or failed command {id} is waiting to be applied"
+                ))
+                .into();
             }
             Err(error) => {
-                return Failure::failed(format!("cannot read the dry run {id}: {error}")).into();
+                return Failure::failed(format!("cannot read the changes of {id}: {error}")).into();
             }
         };
         let permit = self.0.catalog.permit_of(&held.skill, held.digest);

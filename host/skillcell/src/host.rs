@@ -170,6 +170,13 @@ impl Host {
             .collect()
     }
 
+    /// For a server, whose clients will not wait minutes for a call: the Python interpreter is built
+    /// on the current runtime as soon as a skill with scripts is loaded, and until it is ready, calls
+    /// that need it are `unavailable`. Otherwise the first such call builds it, and waits.
+    pub fn prepare_python_in_background(&self) {
+        self.0.catalog.prepare_python_in_background();
+    }
+
     /// Calls one tool of a skill.
     pub async fn call(&self, skill: &str, tool: &str, input: Value, cx: &Context) -> Outcome {
         let find = async { Ok(self.skill(skill).await?.tool(tool)?.clone()) };

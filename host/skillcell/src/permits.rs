@@ -174,7 +174,7 @@ pub(crate) fn setting(key: &str, value: impl Display) -> String {
 fn bundled_grants(name: &SkillName) -> Settings {
     let everything = Some(vec![Glob::everything()]);
     match name.as_str() {
-        "files" | "table" => Settings { write: everything, ..Settings::default() },
+        "files" | "python" | "table" => Settings { write: everything, ..Settings::default() },
         "search" => Settings { read: everything, ..Settings::default() },
         _ => Settings::default(),
     }

@@ -49,6 +49,31 @@ async fn only_an_exit_with_zero_keeps_the_writes() {
     }
 }
 
+#[test]
+fn the_writes_of_a_command_that_exits_with_an_error_can_be_had_after_all() {
+    let world = world_with(&[]);
+    let run = |options: &str, end: &str, keep: bool| {
+        let input = json!({ "args": ["write report x", end], "keep_on_failure": keep });
+        world.call(&format!("p1 run --allow-write **{options}"), input)
+    };
+    let report = json!([{ "path": "report", "kind": "created" }]);
+    let failed = run(" --json", "exit 3", false).json();
+    assert_eq!((&failed["discarded"], &failed["changes"]), (&report, &json!(null)));
+    let crashed = run(" --json", "crash", true).json();
+    assert_eq!((&crashed["discarded"], &crashed["changes"]), (&json!(null), &json!(null)));
+
+    let failed = run("", "exit 3", false);
+    assert!(failed.stderr.contains("discarded: created report"), "{failed:#?}");
+    assert!(world.tree().is_empty());
+    world.run_suggested(&failed, "to apply it: ").succeeded();
+    assert_eq!(world.read("report"), "x");
+    world.run(&["undo"]).succeeded();
+
+    let kept = run(" --json", "exit 3", true).json();
+    assert_eq!((&kept["status"], &kept["changes"]), (&json!("error"), &report));
+    assert_eq!(world.read("report"), "x");
+}
+
 #[tokio::test]
 async fn the_streams_survive_a_crash_and_what_is_dropped_is_counted() {
     let world = world_with(&[]);

@@ -5,6 +5,7 @@ mod guides;
 mod http;
 mod offer;
 mod peers;
+mod python;
 mod replacing;
 mod results;
 mod stdio;

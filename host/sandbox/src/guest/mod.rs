@@ -11,7 +11,6 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytes::Bytes;
 use futures::FutureExt;
 use skillcell_core::{Context, ErrorKind, Failure, Output, Usage};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
@@ -25,7 +24,7 @@ use self::http::Http;
 use self::memory::MemoryMeter;
 use self::output::Capture;
 use crate::net::{Network, Traffic};
-use crate::{Limits, fault, wit};
+use crate::{Invocation, Limits, fault, wit};
 
 /// What a preview 1 module is given in the place of the adapter's `proc_exit`.
 pub(crate) const PROC_EXIT: &str = "skillcell-proc-exit";
@@ -118,9 +117,16 @@ impl Guest {
         (result, Remains { files: setup.files, output, traffic, usage })
     }
 
-    /// Gives it the arguments and the standard input of a command, before it runs.
-    pub(crate) fn start_with(&mut self, args: &[String], stdin: Bytes) {
-        self.wasi = Some(self.wasi_builder().args(args).stdin(MemoryInputPipe::new(stdin)).build());
+    /// Gives it what a command is started with, before it runs.
+    pub(crate) fn start_with(&mut self, Invocation { args, env, stdin, .. }: &Invocation) {
+        let mut wasi = self.wasi_builder(env);
+        if self.cx.inherit_stdin {
+            // This reads only when the guest does, so an input that stays open holds nothing up.
+            wasi.inherit_stdin();
+        } else {
+            wasi.stdin(MemoryInputPipe::new(stdin.clone()));
+        }
+        self.wasi = Some(wasi.args(args).build());
     }
 
     pub(crate) fn limits(&self) -> &Limits {
@@ -131,10 +137,16 @@ impl Guest {
         self.setup.env.as_deref().unwrap_or_default()
     }
 
-    fn wasi_builder(&mut self) -> WasiCtxBuilder {
-        let [stdout, stderr] = self.capture.streams();
+    /// The variables in `own` replace granted ones of the same names.
+    fn wasi_builder(&mut self, own: &[(&str, String)]) -> WasiCtxBuilder {
+        let [stdout, stderr] = self.capture.streams(self.cx.console.as_ref());
         let mut wasi = WasiCtx::builder();
-        wasi.stdout(stdout).stderr(stderr).envs(self.env()).initial_cwd("/workspace");
+        for (name, value) in self.env() {
+            if own.iter().all(|(own, _)| own != name) {
+                wasi.env(name, value);
+            }
+        }
+        wasi.stdout(stdout).stderr(stderr).envs(own).initial_cwd("/workspace");
         wasi.max_random_size(MAX_RANDOM_BYTES);
         // Some toolchains import sockets whether or not they use them, so they link and fail.
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
@@ -179,7 +191,7 @@ impl insecure_seed::Host for Guest {
 impl WasiView for Guest {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         if self.wasi.is_none() {
-            self.wasi = Some(self.wasi_builder().build());
+            self.wasi = Some(self.wasi_builder(&[]).build());
         }
         let ctx = self.wasi.as_mut().expect("it was just built");
         WasiCtxView { ctx, table: &mut self.table }

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use bytes::Bytes;
 use parking_lot::Mutex;
-use skillcell_core::{Event, Level, LogLine, Output};
+use skillcell_core::{Console, Event, Level, LogLine, Output};
 use tokio::io::AsyncWrite;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
-use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
+use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 
 use super::Guest;
 use crate::wit::host;
@@ -39,15 +39,22 @@ impl Capture {
     }
 
     /// Standard output and standard error.
-    pub(super) fn streams(&mut self) -> [Stream; 2] {
-        let stream = || Stream { limit: self.limit, kept: Arc::default() };
-        self.streams.get_or_insert_with(|| [stream(), stream()]).clone()
+    pub(super) fn streams(&mut self, console: Option<&Arc<dyn Console>>) -> [Stream; 2] {
+        let stream = |pass_on: PassOn| match console {
+            Some(console) => Stream::Passed(console.clone(), pass_on),
+            None => {
+                Stream::Kept(Arc::new(Mutex::new(Kept { limit: self.limit, ..Kept::default() })))
+            }
+        };
+        let both = || [stream(|to, bytes| to.stdout(bytes)), stream(|to, bytes| to.stderr(bytes))];
+        self.streams.get_or_insert_with(both).clone()
     }
 
     pub(super) fn finish(self) -> Output {
         let mut dropped_bytes = self.dropped_bytes;
         let text = |stream: Stream| {
-            let kept = stream.kept.lock();
+            let Stream::Kept(kept) = stream else { return String::new() };
+            let kept = kept.lock();
             dropped_bytes += kept.dropped_bytes;
             String::from_utf8_lossy(&kept.bytes).into_owned()
         };
@@ -86,28 +93,36 @@ impl host::Host for Guest {
     }
 }
 
-/// Keeps the start of what is written. Writing never fails, so a talkative guest still finishes.
 #[derive(Clone)]
-pub(super) struct Stream {
-    limit: u64,
-    kept: Arc<Mutex<Kept>>,
+pub(super) enum Stream {
+    Kept(Arc<Mutex<Kept>>),
+    Passed(Arc<dyn Console>, PassOn),
 }
 
+type PassOn = fn(&dyn Console, &[u8]) -> io::Result<()>;
+
+/// The start of what is written. Writing never fails, so a talkative guest still finishes.
 #[derive(Default)]
-struct Kept {
+pub(super) struct Kept {
+    limit: u64,
     bytes: Vec<u8>,
     dropped_bytes: u64,
 }
 
 impl Stream {
-    fn keep(&self, bytes: &[u8]) {
-        let mut kept = self.kept.lock();
-        let room = (self.limit - kept.bytes.len() as u64).min(bytes.len() as u64);
+    fn take(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut kept = match self {
+            Self::Kept(kept) => kept.lock(),
+            Self::Passed(console, pass_on) => return pass_on(&**console, bytes),
+        };
+        let room = (kept.limit - kept.bytes.len() as u64).min(bytes.len() as u64);
         kept.bytes.extend(&bytes[..room as usize]);
         kept.dropped_bytes += bytes.len() as u64 - room;
+        Ok(())
     }
 }
 
+/// Even a console is none: colours would only be escaped.
 impl IsTerminal for Stream {
     fn is_terminal(&self) -> bool {
         false
@@ -126,8 +141,7 @@ impl StdoutStream for Stream {
 
 impl OutputStream for Stream {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.keep(&bytes);
-        Ok(())
+        self.take(&bytes).map_err(|_| StreamError::Closed)
     }
 
     fn flush(&mut self) -> StreamResult<()> {
@@ -150,8 +164,7 @@ impl AsyncWrite for Stream {
         _: &mut task::Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.keep(bytes);
-        Poll::Ready(Ok(bytes.len()))
+        Poll::Ready(self.take(bytes).map(|()| bytes.len()))
     }
 
     fn poll_flush(self: Pin<&mut Self>, _: &mut task::Context<'_>) -> Poll<io::Result<()>> {

@@ -23,10 +23,18 @@ pub(crate) struct Command {
 }
 
 /// What a command is started with.
-pub(crate) struct Invocation {
+#[derive(Default)]
+pub struct Invocation {
     /// The program's name, and then its arguments.
-    pub(super) args: Box<[String]>,
-    stdin: Bytes,
+    pub args: Vec<String>,
+    /// Variables beside those that the skill is granted.
+    pub env: Vec<(&'static str, String)>,
+    /// Its standard input.
+    pub stdin: Bytes,
+    /// Whether its writes land whatever its exit code. They never do if it crashes or is stopped.
+    pub keep_on_failure: bool,
+    /// Whether it enters `/workspace` by itself, and so need not find that at `/` too.
+    pub enters_workspace: bool,
 }
 
 impl Command {
@@ -48,9 +56,9 @@ impl Command {
         &self,
         linked: &InstancePre<Guest>,
         store: &mut Store<Guest>,
-        Invocation { args, stdin }: &Invocation,
+        invocation: &Invocation,
     ) -> wasmtime::Result<i32> {
-        store.data_mut().start_with(args, stdin.clone());
+        store.data_mut().start_with(invocation);
         let returned = async {
             let instance = linked.instantiate_async(&mut *store).await?;
             let run = instance.get_typed_func::<(), (Result<(), ()>,)>(&mut *store, &self.run)?;
@@ -70,14 +78,41 @@ impl Invocation {
         struct Input {
             args: Vec<String>,
             stdin: String,
+            keep_on_failure: bool,
         }
-        let Input { args, stdin } = serde_json::from_value(input)
+        let Input { args, stdin, keep_on_failure } = serde_json::from_value(input)
             .map_err(|error| Failure::invalid_input(format!("{:.200}", error.to_string())))?;
-        if let Some(index) = args.iter().position(|arg| arg.contains('\0')) {
-            let message = format!("the field `args[{index}]`: an argument cannot hold a NUL");
-            return Err(Failure::invalid_input(message));
+        let args = [program.into()].into_iter().chain(args).collect();
+        Ok(Self { args, stdin: stdin.into(), keep_on_failure, ..Self::default() })
+    }
+
+    /// Its size in bytes, if it can be handed over.
+    pub(super) fn measure(&self) -> Result<usize, Failure> {
+        let texts = || self.args.iter().chain(self.env.iter().map(|(_, value)| value));
+        match texts().find(|text| text.contains('\0')) {
+            Some(text) => Err(Failure::invalid_input(format!(
+                "an argument cannot hold a NUL, and `{:.80}` does",
+                text.replace('\0', "\\0")
+            ))),
+            None => Ok(texts().map(String::len).sum::<usize>() + self.stdin.len()),
         }
-        Ok(Self { args: [program.into()].into_iter().chain(args).collect(), stdin: stdin.into() })
+    }
+
+    /// The JSON Schema of the `data` of a command's outcome.
+    pub fn output_schema() -> Value {
+        json!({
+            "type": "object",
+            "properties": {
+                "stdout": { "type": "string" },
+                "stderr": { "type": "string" },
+                "exit_code": {
+                    "description": "Null if it crashed or was stopped.",
+                    "type": ["integer", "null"],
+                },
+            },
+            "required": ["stdout", "stderr", "exit_code"],
+            "additionalProperties": false,
+        })
     }
 }
 
@@ -91,29 +126,20 @@ pub(super) fn spec() -> ToolSpec {
                 "items": { "type": "string" },
             },
             "stdin": { "description": "Its standard input.", "type": "string" },
-        },
-        "additionalProperties": false,
-    });
-    let output = json!({
-        "type": "object",
-        "properties": {
-            "stdout": { "type": "string" },
-            "stderr": { "type": "string" },
-            "exit_code": {
-                "description": "Null if it crashed or was stopped.",
-                "type": ["integer", "null"],
+            "keep_on_failure": {
+                "description": "Keep its changes whatever its exit code.",
+                "type": "boolean",
             },
         },
-        "required": ["stdout", "stderr", "exit_code"],
         "additionalProperties": false,
     });
     ToolSpec {
         name: TOOL.into(),
         description: "Runs this command-line program in the workspace. Its changes to files are \
-                      kept only if it exits with code 0."
+                      kept if it exits with code 0."
             .into(),
         input_schema: input.into(),
-        output_schema: Some(output.into()),
+        output_schema: Some(Invocation::output_schema().into()),
         hints: Hints::default(),
     }
 }

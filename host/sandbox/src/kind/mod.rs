@@ -15,8 +15,9 @@ use skillcell_core::Failure;
 use wasmtime::component::{Component, InstancePre};
 
 use self::command::Command;
+pub use self::command::Invocation;
 use self::plain::Functions;
-pub(crate) use self::request::Request;
+pub(crate) use self::request::{Request, Writes};
 use crate::guest::Guest;
 use crate::wit::SkillPre;
 use crate::{Manifest, NotOffered, Sandbox, SkillKind, pool};

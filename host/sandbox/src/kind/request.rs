@@ -4,7 +4,7 @@ use std::io;
 
 use bytesize::ByteSize;
 use serde_json::Value;
-use skillcell_core::{Context, ErrorKind, Failure, Outcome, Output};
+use skillcell_core::{Context, ErrorKind, Failure, Outcome, Output, ToolSpec};
 use skillcell_workspace::Transaction;
 use wasmtime::component::InstancePre;
 use wasmtime::{Engine, Store};
@@ -18,9 +18,17 @@ use crate::{Cell, Limits, reply};
 
 /// A tool with its input, which can be run more than once.
 pub(crate) enum Request<'a> {
-    Skill { skill: &'a SkillPre<Guest>, tool: &'a str, json: String },
+    Skill { skill: &'a SkillPre<Guest>, offered: &'a [ToolSpec], tool: &'a str, json: String },
     Function { linked: &'a InstancePre<Guest>, function: &'a Function, input: Box<Value> },
-    Command { linked: &'a InstancePre<Guest>, command: &'a Command, invocation: Invocation },
+    Command { linked: &'a InstancePre<Guest>, command: &'a Command, invocation: Box<Invocation> },
+}
+
+/// What becomes of the writes of a run.
+pub(crate) enum Writes {
+    Land,
+    /// They are held, in case the caller wants them after all.
+    SetAside,
+    Vanish,
 }
 
 /// What a guest gave back.
@@ -33,15 +41,16 @@ pub(crate) enum Returned {
 impl<'a> Request<'a> {
     pub(crate) fn new(
         linked: &'a Linked,
+        offered: &'a [ToolSpec],
         tool: &'a str,
         input: Value,
         cell: &Cell,
     ) -> Result<Self, Failure> {
-        let (linked, command, functions) = match &linked.entry {
+        let (instance, command, functions) = match &linked.entry {
             Entry::Skill(skill) => {
                 let json = serde_json::to_string(&input).expect("a JSON value can be written");
                 check_size(json.len(), &cell.limits)?;
-                return Ok(Self::Skill { skill, tool, json });
+                return Ok(Self::Skill { skill, offered, tool, json });
             }
             Entry::Exports { linked, command, functions } => (linked, command, functions),
         };
@@ -49,15 +58,25 @@ impl<'a> Request<'a> {
         serde_json::to_writer(&mut length, &input).expect("a JSON value can be written");
         check_size(length.0, &cell.limits)?;
 
-        if let Some(command) = command.as_ref().filter(|_| tool == command::TOOL) {
-            let invocation = Invocation::parse(cell.name.as_str(), input)?;
-            return Ok(Self::Command { linked, command, invocation });
+        if command.is_some() && tool == command::TOOL {
+            return Self::command(linked, Invocation::parse(cell.name.as_str(), input)?, cell);
         }
-        let offered = cell.program.manifest().tools.iter().any(|own| own.name == tool);
-        let function = functions.get(tool).filter(|_| offered);
+        let function = functions.get(tool).filter(|_| offered.iter().any(|own| own.name == tool));
         let function =
             function.ok_or_else(|| Failure::not_found(format!("there is no tool `{tool:.80}`")))?;
-        Ok(Self::Function { linked, function, input: input.into() })
+        Ok(Self::Function { linked: instance, function, input: input.into() })
+    }
+
+    pub(crate) fn command(
+        linked: &'a Linked,
+        invocation: Invocation,
+        cell: &Cell,
+    ) -> Result<Self, Failure> {
+        let Entry::Exports { linked, command: Some(command), .. } = &linked.entry else {
+            return Err(Failure::failed(format!("the program of `{}` is no command", cell.name)));
+        };
+        check_size(invocation.measure()?, &cell.limits)?;
+        Ok(Self::Command { linked, command, invocation: invocation.into() })
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -69,7 +88,11 @@ impl<'a> Request<'a> {
 
     /// Whether the guest was built for skillcell, and so starts in `/workspace` by itself.
     pub(crate) fn enters_workspace(&self) -> bool {
-        matches!(self, Self::Skill { .. })
+        match self {
+            Self::Skill { .. } => true,
+            Self::Function { .. } => false,
+            Self::Command { invocation, .. } => invocation.enters_workspace,
+        }
     }
 
     /// Whether any text among the arguments passes `test`.
@@ -92,7 +115,7 @@ impl<'a> Request<'a> {
     /// Runs it in a new instance. The boxes keep the future of a skill's call small.
     pub(crate) async fn run(&self, store: &mut Store<Guest>) -> wasmtime::Result<Returned> {
         Ok(match self {
-            Self::Skill { skill, tool, json } => {
+            Self::Skill { skill, tool, json, .. } => {
                 let skill = skill.instantiate_async(&mut *store).await?;
                 Returned::Skill(skill.skillcell_skill_tools().call_call(store, tool, json).await?)
             }
@@ -115,13 +138,32 @@ impl<'a> Request<'a> {
         cx: &Context,
     ) -> Result<Outcome, Failure> {
         match ended {
-            Ok(Returned::Skill(returned)) => reply::outcome(returned, cell, transaction, cx),
+            Ok(Returned::Skill(returned)) => {
+                let Self::Skill { offered, .. } = self else { unreachable!("a skill returned it") };
+                reply::outcome(returned, offered, cell, transaction, cx)
+            }
             Ok(Returned::Function(returned)) => plain::outcome(returned, &cell.limits),
             Ok(Returned::Exit(code)) => command::outcome(Ok(code), output, &cell.limits),
             Err(failure) if matches!(self, Self::Command { .. }) => {
                 command::outcome(Err(failure), output, &cell.limits)
             }
             Err(failure) => Err(failure),
+        }
+    }
+
+    /// A command that chose to exit with an error may have finished its writing first, as a linter
+    /// does. One that crashed or was stopped may have left half a file.
+    pub(crate) fn writes(&self, outcome: &Outcome) -> Writes {
+        match self {
+            _ if outcome.error().is_none() => Writes::Land,
+            Self::Command { invocation, .. } if outcome.data["exit_code"].is_number() => {
+                if invocation.keep_on_failure {
+                    Writes::Land
+                } else {
+                    Writes::SetAside
+                }
+            }
+            _ => Writes::Vanish,
         }
     }
 

@@ -1,4 +1,4 @@
-//! The changes of a dry run, kept so that they can be applied later.
+//! The changes of a dry run or a failed command, kept so that they can be applied later.
 //!
 //! Each has a folder named after its call, with `changes.json` and the new files by number.
 
@@ -50,6 +50,17 @@ enum HeldWrite {
 }
 
 pub(super) fn store(
+    shared: &Shared,
+    id: Id,
+    digest: Digest,
+    access: &Access,
+    changes: &ChangeSet,
+) -> io::Result<()> {
+    write_out(shared, id, digest, access, changes)
+        .inspect_err(|_| drop(shared.held.remove_dir_all(id.to_string())))
+}
+
+fn write_out(
     shared: &Shared,
     id: Id,
     digest: Digest,

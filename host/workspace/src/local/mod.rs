@@ -152,12 +152,20 @@ impl Workspace {
                 return Ok(None);
             }
             let diff = diff?;
-            let stored = held::store(shared, id, digest, &access, &changes);
-            stored
-                .inspect_err(|_| drop(shared.held.remove_dir_all(id.to_string())))
-                .map(|()| Some(diff))
+            held::store(shared, id, digest, &access, &changes).map(|()| Some(diff))
         })
         .await
+    }
+
+    /// As [`Self::hold`], for changes that nobody may ever want: they are not checked or shown.
+    pub async fn set_aside(
+        &self,
+        id: Id,
+        digest: Digest,
+        access: Arc<Access>,
+        changes: ChangeSet,
+    ) -> io::Result<()> {
+        self.blocking(move |shared| held::store(shared, id, digest, &access, &changes)).await
     }
 
     /// The changes of a dry run, if they are still kept.

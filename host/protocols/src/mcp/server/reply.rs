@@ -58,7 +58,8 @@ impl Server {
 
     /// What a call did and lacked. It comes before the data, where a client's cut will spare it.
     fn account(&self, outcome: &Outcome) -> JsonObject {
-        let Outcome { id, status, message, next, changes, effects, denied, .. } = outcome;
+        let Outcome { id, status, message, next, changes, discarded, effects, denied, .. } =
+            outcome;
         let mut reply = object(json!(status));
         if !message.is_empty() {
             reply.insert("message".into(), message.as_str().into());
@@ -67,11 +68,14 @@ impl Server {
             add(&mut reply, "denied", denied);
             add(&mut reply, "to_grant_ask_the_user_to_run", &(self.remedies)(outcome));
         }
-        if !changes.is_empty() {
-            let (shown, rest) = changes.split_at(changes.len().min(SHOWN));
-            reply.insert("id".into(), id.to_string().into());
-            add(&mut reply, "changes", shown);
-            reply.extend((!rest.is_empty()).then(|| ("more_changes".into(), rest.len().into())));
+        for (key, changes) in [("changes", changes), ("discarded", discarded)] {
+            if !changes.is_empty() {
+                let (shown, rest) = changes.split_at(changes.len().min(SHOWN));
+                reply.insert("id".into(), id.to_string().into());
+                add(&mut reply, key, shown);
+                reply
+                    .extend((!rest.is_empty()).then(|| (format!("more_{key}"), rest.len().into())));
+            }
         }
         add(&mut reply, "effects", effects);
         let selection = self.offer.selection();

@@ -64,6 +64,23 @@ pub(crate) enum Command {
         #[command(flatten)]
         allowed: Allowed,
     },
+    /// Run a skill's Python script in the sandbox, as `python` would run it outside
+    #[command(
+        after_help = "Example:\n  skillcell exec --allow-read form.pdf pdf scripts/check.py form.pdf"
+    )]
+    Exec {
+        /// A skill's name or the path of its folder, or `python` for code of your own
+        skill: String,
+        /// SCRIPT, -m MODULE, -c CODE, or - for a script on standard input; then its own arguments
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        #[arg(value_name = "SCRIPT")]
+        words: Vec<String>,
+        /// Keep its changes whatever its exit code
+        #[arg(long)]
+        keep_on_failure: bool,
+        #[command(flatten)]
+        allowed: Allowed,
+    },
     /// Give a task to a model, with the skills as its tools
     #[command(
         after_help = "Example:\n  skillcell agent \"Total the amounts in sales.csv\" \\\n    \
@@ -153,10 +170,10 @@ pub(crate) enum Command {
     /// Sign a skill and put it in an OCI registry
     #[command(after_help = "Example:\n  skillcell publish ./report oci://ghcr.io/acme/report:1.0")]
     Publish(crate::publish::Publish),
-    /// Land the changes of a dry run
+    /// Land the changes of a dry run, or of a script or command that exited with an error
     #[command(after_help = "Example:\n  skillcell apply 01MBAS34V8D0CESK90CW2MDEBN")]
     Apply {
-        /// The id that the dry run printed
+        /// The id that it printed
         id: Id,
         #[command(flatten)]
         allowed: Allowed,

@@ -10,7 +10,7 @@ use crate::report::{self, Exit};
 use crate::servers::Listed;
 use crate::session::Session;
 use crate::signals::interruptible;
-use crate::{Mistake, consent, describe, input, install, mcp, runs, servers, terminal};
+use crate::{Mistake, consent, describe, exec, input, install, mcp, runs, servers, terminal};
 
 pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit, Mistake> {
     let json = session.common.json;
@@ -31,6 +31,10 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
                 return servers::call(session, &skill, &tool, &input, dry_run).await;
             }
             return call(session, &skill, &tool, &input, dry_run).await;
+        }
+        Command::Exec { skill, words, keep_on_failure, allowed } => {
+            session.allow(allowed);
+            return exec::run(session, &skill, &words, keep_on_failure).await;
         }
         Command::Run { flow, input, allowed } => {
             session.allow(allowed);
@@ -160,12 +164,7 @@ async fn call(
         let exit =
             if dry_run { report::dry_run } else { report::outcome }(&outcome, session.common.json);
         consent::print_remedies(session, &outcome);
-        if dry_run && !outcome.changes.is_empty() && !session.common.json {
-            let command = session.command_line(
-                ["apply", &outcome.id.to_string()].into_iter().chain(session.path_grants()),
-            );
-            terminal::status(&format!("to apply it: {command}"));
-        }
+        consent::print_how_to_apply(session, &outcome, dry_run);
         if !consent::offer_grants(session, &skill, &outcome)? {
             return Ok(exit);
         }

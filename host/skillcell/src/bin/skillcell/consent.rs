@@ -67,6 +67,16 @@ pub(crate) fn print_remedies(session: &Session, outcome: &Outcome) {
     }
 }
 
+/// Says how to land the writes that a dry run or a failed command has left waiting.
+pub(crate) fn print_how_to_apply(session: &Session, outcome: &Outcome, dry_run: bool) {
+    let is_held = !outcome.discarded.is_empty() || (dry_run && !outcome.changes.is_empty());
+    if is_held && !session.common.json {
+        let id = outcome.id.to_string();
+        let command = session.command_line(["apply", &id].into_iter().chain(session.path_grants()));
+        terminal::status(&format!("to apply it: {command}"));
+    }
+}
+
 /// For each skill, the command that would grant what it was denied.
 pub(crate) fn remedy_commands(session: &Session, outcome: &Outcome) -> Vec<String> {
     remedies(outcome).iter().map(|(skill, grants)| grant_command(session, skill, grants)).collect()
@@ -87,8 +97,8 @@ pub(crate) fn offer_grants(
     skill: &Skill,
     outcome: &Outcome,
 ) -> Result<bool, Mistake> {
-    let can_repeat =
-        outcome.error().is_some() && outcome.effects.is_empty() && !session.common.json;
+    let left_a_trace = outcome.committed || !outcome.effects.is_empty();
+    let can_repeat = outcome.error().is_some() && !left_a_trace && !session.common.json;
     let Some(grants) = remedies(outcome).remove(skill.name()).filter(|_| can_repeat) else {
         return Ok(false);
     };

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod consent;
 mod describe;
+mod exec;
 mod input;
 mod install;
 mod mcp;
@@ -50,7 +51,7 @@ fn main() {
     runtime.block_on(session.end_servers());
     // Dropping the host would only take time and memory, and dropping the runtime would wait for
     // any name lookup that a call has abandoned.
-    std::process::exit(exit as i32);
+    std::process::exit(exit.code());
 }
 
 /// Wrong usage or configuration: something that kept the work from starting.
@@ -99,6 +100,7 @@ fn start_logging() {
         None => {
             let targets = Targets::new()
                 .with_target("skillcell", tracing::Level::WARN)
+                .with_target("skillcell_catalog::python", tracing::Level::INFO)
                 .with_target("skillcell_sandbox::program", tracing::Level::INFO);
             log.without_time().with_target(false).with_level(false).with_filter(targets).boxed()
         }

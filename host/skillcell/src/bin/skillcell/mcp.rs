@@ -20,6 +20,7 @@ pub(crate) async fn serve(
     session.common.json = false;
     let (host, anywhere) = (session.host()?, Arc::new(from_anywhere(&session.common)));
     let selection = Selection { only, except, unprefixed, listing: list };
+    host.prepare_python_in_background();
     // It may have to compile skills, which the handshake need not wait for.
     tokio::spawn(report_untrusted(host.clone(), anywhere.clone()));
     // Other servers' tools are outside the sandbox, and one of those servers may be this command.

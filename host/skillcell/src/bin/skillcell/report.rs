@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stderr, stdout};
 
-use skillcell::{Attachment, Content, ErrorKind, Outcome, Size, Status};
+use skillcell::{Attachment, Change, Content, ErrorKind, Outcome, Size, Status};
 
 use crate::terminal;
 
@@ -12,11 +12,26 @@ const CHANGES_SHOWN: usize = 50;
 /// The command's exit status.
 #[derive(Clone, Copy)]
 pub(crate) enum Exit {
-    Success = 0,
-    Error = 1,
-    Usage = 2,
-    Partial = 3,
-    Waiting = 4,
+    Success,
+    Error,
+    Usage,
+    Partial,
+    Waiting,
+    /// That of the script which `exec` ran.
+    Script(i32),
+}
+
+impl Exit {
+    pub(crate) fn code(self) -> i32 {
+        match self {
+            Self::Success => 0,
+            Self::Error => 1,
+            Self::Usage => 2,
+            Self::Partial => 3,
+            Self::Waiting => 4,
+            Self::Script(code) => code,
+        }
+    }
 }
 
 pub(crate) fn outcome(outcome: &Outcome, json: bool) -> Exit {
@@ -89,17 +104,17 @@ pub(crate) fn effects(outcome: &Outcome, dry_run: bool) -> Vec<String> {
             Content::Path(path) => format!("attached {media_type}: {path}"),
         });
     let tense = if dry_run { "would be " } else { "" };
-    let changed = outcome
-        .changes
-        .iter()
-        .take(CHANGES_SHOWN)
-        .map(|one| format!("{tense}{} {}", one.kind, one.path));
-    let more = outcome.changes.len().checked_sub(CHANGES_SHOWN).filter(|more| *more > 0);
-    let more = more.map(|more| format!("and {more} more changes"));
+    let changed = listed(&outcome.changes, tense).chain(listed(&outcome.discarded, "discarded: "));
     let sent = outcome.effects.iter().map(|effect| format!("sent {effect}"));
     let denied =
         outcome.denied.iter().map(|one| format!("denied: {} {}", one.capability, one.target));
-    attached.chain(changed).chain(more).chain(sent).chain(denied).collect()
+    attached.chain(changed).chain(sent).chain(denied).collect()
+}
+
+fn listed(changes: &[Change], label: &str) -> impl Iterator<Item = String> {
+    let (shown, rest) = changes.split_at(changes.len().min(CHANGES_SHOWN));
+    let more = (!rest.is_empty()).then(|| format!("and {} more changes", rest.len()));
+    shown.iter().map(move |one| format!("{label}{} {}", one.kind, one.path)).chain(more)
 }
 
 fn print_message(outcome: &Outcome) {

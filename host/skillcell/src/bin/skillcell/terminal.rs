@@ -4,9 +4,11 @@
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
+use parking_lot::Mutex;
 use serde::Serialize;
+use skillcell::Console;
 
 /// Prints text of the result, which may have several lines.
 pub(crate) fn result(text: &str) {
@@ -56,6 +58,42 @@ pub(crate) fn stream(text: &str) {
     let _ = io::stderr().write_all(escape(text, is_layout).as_bytes());
 }
 
+/// Passes on a script's output: escaped to a terminal, and byte for byte to anything else.
+pub(crate) struct Streams {
+    /// For each stream that is a terminal, the start of a character that has yet to come whole.
+    pending: [Option<Mutex<Vec<u8>>>; 2],
+}
+
+impl Streams {
+    pub(crate) fn new() -> Self {
+        let terminals = [io::stdout().is_terminal(), io::stderr().is_terminal()];
+        Self { pending: terminals.map(|is_terminal| is_terminal.then(Mutex::default)) }
+    }
+}
+
+impl Console for Streams {
+    fn stdout(&self, bytes: &[u8]) -> io::Result<()> {
+        pass_on(bytes, self.pending[0].as_ref(), io::stdout().lock())
+    }
+
+    fn stderr(&self, bytes: &[u8]) -> io::Result<()> {
+        pass_on(bytes, self.pending[1].as_ref(), io::stderr().lock())
+    }
+}
+
+fn pass_on(bytes: &[u8], pending: Option<&Mutex<Vec<u8>>>, mut to: impl Write) -> io::Result<()> {
+    let Some(mut pending) = pending.map(Mutex::lock) else {
+        return to.write_all(bytes).and_then(|()| to.flush());
+    };
+    pending.extend(bytes);
+    let last = pending.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+    let is_cut = str::from_utf8(last).is_err_and(|error| error.error_len().is_none());
+    let whole = pending.len() - if is_cut { last.len() } else { 0 };
+    let text = String::from_utf8_lossy(&pending[..whole]).replace("\r\n", "\n");
+    pending.drain(..whole);
+    to.write_all(escape(&text, is_layout).as_bytes()).and_then(|()| to.flush())
+}
+
 /// Takes the lines of the log.
 pub(crate) struct LogWriter;
 
@@ -89,4 +127,18 @@ pub(crate) fn escape(text: &str, keep: fn(char) -> bool) -> Cow<'_, str> {
 
 fn is_layout(c: char) -> bool {
     matches!(c, '\n' | '\t')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_terminal_gets_whole_characters_and_no_controls_however_they_are_cut() {
+        let (pending, mut shown) = (Mutex::default(), Vec::new());
+        for byte in "é\x1b[2J\u{9b}\u{202e}\n".bytes().chain([0xff]) {
+            pass_on(&[byte], Some(&pending), &mut shown).unwrap();
+        }
+        assert_eq!(shown, "é\\u001b[2J\\u009b\\u202e\n\u{fffd}".as_bytes());
+    }
 }
