@@ -6,6 +6,7 @@ mod idle_server;
 mod loading;
 mod memory;
 mod place;
+mod python;
 mod round_trip;
 
 use std::path::Path;
@@ -25,6 +26,7 @@ fn main() -> Result<()> {
         ("mcp", &|| round_trip::stdio(skillcell)),
         ("arrival", &|| loading::arrival(skillcell)),
         ("listing", &|| loading::many_skills(skillcell)),
+        ("python", &|| python::scripts(skillcell)),
     ];
     measure::run(parts, args)
 }
