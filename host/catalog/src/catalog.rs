@@ -130,6 +130,11 @@ impl Catalog {
         self.loader.interpreter.prepare_in_background();
     }
 
+    /// Ends that work, if it is under way.
+    pub async fn stop_preparing_python(&self) {
+        self.loader.interpreter.stop_preparing().await;
+    }
+
     /// Is marked when a skill has come, gone, loaded or had its settings renewed.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()

@@ -69,16 +69,7 @@ impl Skill {
             }));
         }
         let python = contents.interpreter.clone().map(|interpreter| {
-            let is_taken = manifest.tools.iter().any(|other| other.name == "run");
-            let own = match &contents.folder {
-                Some(_) if is_taken => python::spec("run_python", "Runs this skill's Python."),
-                Some(_) => python::spec("run", "Runs this skill's Python."),
-                None => {
-                    (manifest.kind, manifest.description) =
-                        (SkillKind::Command, python::ABOUT.into());
-                    python::spec("run", python::ABOUT)
-                }
-            };
+            let own = python::describe(&mut manifest, contents.folder.is_some());
             let folder = contents.folder.clone().filter(|_| !permit.secrets.is_empty());
             let run = Run {
                 spec: qualified(&own),
@@ -87,10 +78,9 @@ impl Skill {
                 with_secrets: folder.map(|folder| (cell(&permit.secrets), folder)),
                 place: identity.origin.path().map(Into::into),
             };
-            let tool = policy::recorded(run, record(&own));
-            manifest.tools.push(own);
-            tools.push_mut(tool).clone()
+            policy::recorded(run, record(&own))
         });
+        tools.extend(python.clone());
         if let Some(folder) = &contents.folder
             && let Some(card) = &folder.card
         {

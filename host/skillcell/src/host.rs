@@ -177,6 +177,11 @@ impl Host {
         self.0.catalog.prepare_python_in_background();
     }
 
+    /// Ends that build, if it is under way. A server calls this before it exits.
+    pub async fn stop_preparing_python(&self) {
+        self.0.catalog.stop_preparing_python().await;
+    }
+
     /// Calls one tool of a skill.
     pub async fn call(&self, skill: &str, tool: &str, input: Value, cx: &Context) -> Outcome {
         let find = async { Ok(self.skill(skill).await?.tool(tool)?.clone()) };

@@ -10,6 +10,7 @@ use rustix::process::Signal;
 use super::CARD;
 use crate::harness::*;
 
+const ERRANDS: &[u8] = include_bytes!("../../guests/built/command-p1.wasm");
 /// It notes each build, waits while there is a file `hold`, and fails if there is one called `fail`.
 const PYTHON: &str = r#"#!/bin/sh
 [ "$1" = -I ] || exit 9
@@ -31,7 +32,7 @@ pub(crate) fn unbuilt() -> World {
     world.link("../home/cache/code", code);
     world.install("demo/SKILL.md", CARD);
     world.install("demo/scripts/go.py", "");
-    world.write("../bin/guest.wasm", include_bytes!("../../guests/built/command-p1.wasm"));
+    world.write("../bin/guest.wasm", ERRANDS);
     executable(&world, "../bin/python3", PYTHON);
     world
 }
@@ -73,6 +74,18 @@ fn listing_offers_run_where_there_are_scripts_and_builds_nothing() {
     }
     world.run(&["exec", "prose", "x.py"]).failed(2, &["`prose` has no Python scripts"]);
     assert_eq!(builds(&world), 0);
+}
+
+#[test]
+fn a_command_beside_the_scripts_keeps_the_name_run() {
+    let world = unbuilt();
+    world.install("demo/tool.wasm", ERRANDS);
+    for (tool, input, name) in
+        [("run", r#"{"args":["name"]}"#, "demo"), ("run_python", r#"{"script":"name"}"#, "python")]
+    {
+        let data = ran(&mut with_python(&world, &["call", "demo", tool, "--input", input])).json();
+        assert_eq!(data["stdout"], name);
+    }
 }
 
 #[test]

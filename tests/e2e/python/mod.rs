@@ -21,8 +21,6 @@ fn world_with(skill: &[(&str, &str)]) -> World {
     static BUILT: Once = Once::new();
     BUILT.call_once(|| {
         let world = World::new();
-        // A debug build compiles several times as slowly as a release.
-        world.configure("[compile]\ntime = '20m'");
         // With all of the environment, which says where Python is and how pip finds packages.
         let mut command = Command::new(env!("CARGO_BIN_EXE_skillcell"));
         command.args(["exec", "python", "-c", "pass"]).current_dir(&world.workspace);

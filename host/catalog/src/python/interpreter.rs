@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::{BoxFuture, Shared};
+use futures::future::{BoxFuture, OptionFuture, Shared};
 use parking_lot::Mutex;
-use skillcell_core::{Context, ErrorKind, Failure};
+use skillcell_core::{CancellationToken, Context, ErrorKind, Failure};
 use skillcell_sandbox::{Binary, Program, Sandbox};
 use tokio::runtime::Handle;
 use tokio::sync::OnceCell;
@@ -33,18 +33,26 @@ pub(crate) struct Interpreter {
     background: OnceLock<Handle>,
     /// The work there. It stays until a call has been told of its failure.
     attempt: Mutex<Option<Attempt>>,
+    stop: CancellationToken,
 }
 
 impl Interpreter {
     /// It does nothing until it is wanted.
     pub(crate) fn new(sandbox: Sandbox, cache: PathBuf, workspace: PathBuf) -> Self {
-        let (program, background, attempt) = Default::default();
-        Self { sandbox, cache, workspace, program, background, attempt }
+        let (program, background, attempt, stop) = Default::default();
+        Self { sandbox, cache, workspace, program, background, attempt, stop }
     }
 
     /// From now on it is prepared on the current runtime, and no call waits long for it.
     pub(crate) fn prepare_in_background(&self) {
         let _ = self.background.set(Handle::current());
+    }
+
+    /// Ends the work in the background, with its processes and its files.
+    pub(crate) async fn stop_preparing(&self) {
+        self.stop.cancel();
+        let attempt = self.attempt.lock().take();
+        OptionFuture::from(attempt).await;
     }
 
     /// A skill with scripts is on offer, so it is worth starting on in the background.
@@ -65,7 +73,10 @@ impl Interpreter {
                                happens once and takes a minute or two; try again then";
                 Failure::new(ErrorKind::Unavailable, message)
             })?;
-            provided.inspect_err(|_| *self.attempt.lock() = None)
+            provided.map_err(|Failure { kind, message }| {
+                *self.attempt.lock() = None;
+                Failure::new(kind, message + "\nThe next call tries again.")
+            })
         };
         let provided = cx.unless_stopped(Box::pin(wait)).await.flatten();
         cx.deadline = deadline.and_then(|deadline| deadline.checked_add(started.elapsed()));
@@ -77,7 +88,9 @@ impl Interpreter {
         let start = || {
             let own = self.clone();
             let task = runtime.spawn(async move {
-                own.provide().await.inspect_err(|failure| tracing::warn!("{failure}"))
+                let provided = own.stop.run_until_cancelled(own.provide()).await;
+                let provided = provided.ok_or_else(|| unavailable("the server is stopping"))?;
+                provided.inspect_err(|failure| tracing::warn!("{failure}"))
             });
             task.map(|ended| ended.map_err(unavailable).flatten()).boxed().shared()
         };

@@ -38,7 +38,7 @@ struct Input {
 }
 
 /// The tool's description and schemas. Every skill with scripts repeats them, so they are short.
-pub(crate) fn spec(name: &str, description: &str) -> ToolSpec {
+pub(super) fn spec(name: &str, description: &str) -> ToolSpec {
     static SCHEMAS: LazyLock<[Arc<Value>; 2]> = LazyLock::new(|| {
         let text = |description: &str| json!({ "type": "string", "description": description });
         let input = json!({

@@ -33,7 +33,9 @@ pub(crate) async fn serve(
             Ok::<_, Mistake>(server.http(listener, token, stop).await)
         }
     });
-    Ok(match serving.await? {
+    let served = serving.await;
+    host.stop_preparing_python().await;
+    Ok(match served? {
         Ok(()) => Exit::Success,
         Err(error) => report::outcome(&Failure::failed(error.to_string()).into(), false),
     })
