@@ -24,6 +24,7 @@ mod loading;
 mod mcp;
 mod network;
 mod python;
+mod registry;
 mod servers;
 mod trust;
 mod undo;
