@@ -145,6 +145,9 @@ fn an_update_must_keep_the_key_that_was_pinned() {
     user.run(&["remove", "count"]).succeeded();
     user.run(&["add", &registry.at("count")]).succeeded();
     assert_eq!(version(&user), 4);
+    registry.publish(5, &[]);
+    user.run(&["update", "count"]).succeeded();
+    assert!(user.read("skillcell.lock").contains(&key));
 }
 
 #[tokio::test]
@@ -152,13 +155,14 @@ fn an_update_must_keep_the_key_that_was_pinned() {
 async fn a_folder_arrives_as_it_was_and_always_packs_alike() {
     let (registry, user) = (Registry::start(), World::new());
     let mut layers = Vec::new();
-    for year in [30, 40] {
+    for (year, from, skill) in [(30, ".", "./notes"), (40, "notes", ".")] {
         registry.author.write("notes/scripts/écrire.py", "print(1)\n");
         registry.author.write("notes/count.wasm", numbered(7));
         registry.author.write("notes/.git/config", format!("{year}"));
         let time = std::time::UNIX_EPOCH + std::time::Duration::from_hours(year * 8760);
         fs::File::open(registry.author.path("notes/SKILL.md")).unwrap().set_modified(time).unwrap();
-        registry.author.run(&["publish", "./notes", &registry.at("notes")]).succeeded();
+        let mut publish = registry.author.command(&["publish", skill, &registry.at("notes")]);
+        Ran::from(publish.current_dir(registry.author.path(from)).output().unwrap()).succeeded();
         layers.push(registry.manifest("notes").await["layers"].take());
     }
     assert_eq!(layers[0], layers[1]);

@@ -1,5 +1,6 @@
 //! The `publish` command.
 
+use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
@@ -8,6 +9,7 @@ use serde_json::json;
 use skillcell::publishing::{Reference, Release, SigningKey};
 use skillcell::{Failure, Home, Outcome};
 
+use crate::args::Common;
 use crate::report::{self, Exit};
 use crate::session::Session;
 use crate::{Mistake, terminal};
@@ -32,6 +34,11 @@ pub(crate) struct Publish {
 pub(crate) async fn run(session: &mut Session, args: Publish) -> Result<Exit, Mistake> {
     // clap would quote a wrong one, with any password in it.
     let reference: Reference = args.reference.parse().map_err(Mistake::new)?;
+    if let Some(above) = above_enclosing(&args.skill).filter(|_| session.common.workspace.is_none())
+    {
+        let (skills, json) = (Vec::new(), session.common.json);
+        *session = Session::new(Common { workspace: Some(above), skills, json }, false);
+    }
     let release = Release::of(&*session.skill(&args.skill).await?).map_err(Mistake::new)?;
     let key = if args.unsigned { None } else { Some(signing_key(args.key)?) };
     let (signer, json) = (key.as_ref().map(SigningKey::public), session.common.json);
@@ -52,6 +59,12 @@ pub(crate) async fn run(session: &mut Session, args: Publish) -> Result<Exit, Mi
         terminal::line(signer.map_or("not signed".into(), |key| format!("public key: {key}")));
     }
     Ok(Exit::Success)
+}
+
+/// A skill's folder may not hold the workspace, so `publish .` works in the folder above.
+fn above_enclosing(skill: &str) -> Option<PathBuf> {
+    let (folder, here) = (fs::canonicalize(skill).ok()?, fs::canonicalize(".").ok()?);
+    folder.parent().filter(|_| here.starts_with(&folder)).map(Into::into)
 }
 
 fn signing_key(path: Option<PathBuf>) -> Result<SigningKey, Mistake> {
