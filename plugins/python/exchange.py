@@ -49,8 +49,8 @@ def _outgoing(request: Request) -> types.OutgoingRequest:
             fields.append(name, value)
         except Err as error:
             # The host keeps to itself those that concern the connection.
-            if not isinstance(error.value, types.HeaderError_Forbidden):
-                raise ValueError(f"cannot send the header {name!r}") from None
+            if error.value != types.HeaderError_Forbidden():
+                raise OSError(errno.EINVAL, f"cannot send the header {name!r}") from None
     outgoing = types.OutgoingRequest(fields)
     try:
         outgoing.set_method(types.Method_Other(request.method))

@@ -7,18 +7,19 @@ import functools
 import io
 import os
 import stat
+import sys
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
-from . import hints, paths
+from . import hints, library, paths, system
 
 MOUNTS = (paths.WORKSPACE, paths.SKILL, "/data", "/tmp")
 _DEVICES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _NULL = "/tmp/.null"
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS)
 
-_open, _os_open, _stat = io.open, os.open, os.stat
+_open, _os_open, _scandir, _stat = io.open, os.open, os.scandir, os.stat
 _modes: dict[str, int] = {}
 _written: weakref.WeakSet[Any] = weakref.WeakSet()
 
@@ -33,7 +34,7 @@ def _explain(error: OSError) -> None:
         return
     path = _absolute(name)
     mount = next((mount for mount in MOUNTS if f"{path}/".startswith(f"{mount}/")), None)
-    if mount is None:
+    if mount is None and not path.startswith(library.STANDARD):
         hints.note(f"{path} is outside the sandbox, which has only {', '.join(MOUNTS)}")
     elif error.errno in _REFUSALS and mount == paths.SKILL:
         error.strerror = f"{error.strerror} (the skill's own folder is read-only)"
@@ -66,7 +67,7 @@ def _open_file(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
     if name == os.devnull:
         file = _null()
     elif isinstance(name, str) and name in _DEVICES:
-        file, options = _DEVICES[name], {**options, "closefd": False}
+        file, mode, options = _DEVICES[name], mode.replace("a", "w"), {**options, "closefd": False}
     try:
         opened = _open(file, mode, *args, **options)
     except OSError as error:
@@ -81,16 +82,59 @@ def _open_descriptor(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | 
     return _os_open(_null() if path == os.devnull else path, flags, mode, dir_fd=dir_fd)
 
 
-def _with_mode(function: Callable[..., os.stat_result]) -> Callable[..., os.stat_result]:
+def _with_mode(function: Callable[..., Any]) -> Callable[..., os.stat_result]:
     @functools.wraps(function)
     def call(path: Any, **options: Any) -> os.stat_result:
-        _, (fields, named) = function(path, **options).__reduce__()  # type: ignore[misc]
+        # Tracebacks look for the likes of `<string>`, which should not count as a denial.
+        if isinstance(path, str) and path.startswith("<") and path.endswith(">"):
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+        _, (fields, named) = function(path, **options).__reduce__()
         mode = 0o755 if stat.S_ISDIR(fields[0]) else 0o644
         if _modes and not isinstance(path, int):
             mode = _modes.get(_absolute(path), mode)
-        return os.stat_result((fields[0] | mode, *fields[1:]), named)
+        owned = (fields[0] | mode, *fields[1:4], system.ID, system.ID, *fields[6:])
+        return os.stat_result(owned, named)
 
     return call
+
+
+class _Entry:
+    """An `os.DirEntry` whose `stat` has permission bits."""
+
+    def __init__(self, entry: os.DirEntry[Any]) -> None:
+        self._entry = entry
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._entry, name)
+
+    def __fspath__(self) -> Any:
+        return self._entry.path
+
+    def stat(self, *, follow_symlinks: bool = True) -> os.stat_result:
+        return os.stat(self._entry.path, follow_symlinks=follow_symlinks)
+
+
+class _Entries:
+    def __init__(self, entries: Any) -> None:
+        self._entries = entries
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> _Entry:
+        return _Entry(next(self._entries))
+
+    def close(self, *_: object) -> None:
+        self._entries.close()
+
+    __enter__, __exit__ = __iter__, close
+
+
+def _list_entries(path: Any = ".") -> Any:
+    entries = _scandir(path)
+    # `os.walk` and `glob` have no use for the bits, and are faster without.
+    caller = sys._getframe(2).f_code.co_filename
+    return _Entries(entries) if caller.startswith((*MOUNTS, "<string>")) else entries
 
 
 def _chmod(path: Any, mode: int, **options: Any) -> None:
@@ -126,9 +170,10 @@ def flush() -> None:
 
 def install() -> None:
     changed = {name: _with_mode(getattr(os, name)) for name in ("stat", "lstat", "fstat")}
-    refusable = ("listdir", "scandir", "remove", "unlink", "rmdir", "rename", "replace")
+    refusable = ("listdir", "remove", "unlink", "rmdir", "rename", "replace")
     new: dict[str, Any] = {name: _explained(getattr(os, name)) for name in refusable}
     new |= changed | {"open": _explained(_open_descriptor), "chmod": _chmod, "fchmod": _chmod}
+    new["scandir"] = _explained(_list_entries)
     new["mkdir"] = _lenient(_explained(os.mkdir))
     for name, function in new.items():
         for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):

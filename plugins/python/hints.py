@@ -8,19 +8,30 @@ from typing import Any
 
 from . import library
 
-# Packages with no pure wheel, by the name that is imported.
-NATIVE = {
-    **{name: name for name in "numpy pandas scipy matplotlib lxml torch tensorflow".split()},
-    **{name: name for name in "cryptography psutil playwright pyarrow polars duckdb".split()},
-    **{name: name for name in "pdfplumber pdf2image reportlab pydantic anthropic openai".split()},
-    **{name: name for name in "mcp seaborn pymupdf pypdfium2 tiktoken psycopg2 h5py".split()},
-    **{"PIL": "Pillow", "cv2": "opencv-python", "sklearn": "scikit-learn", "fitz": "PyMuPDF"},
-    **{"docx": "python-docx", "pptx": "python-pptx", "pydantic_core": "pydantic"},
+# Common modules that need native code, their own or a dependency's.
+NATIVE = """
+    PIL anthropic cryptography cv2 docx duckdb fitz h5py imageio lxml matplotlib mcp numpy openai
+    pandas pdf2image pdfplumber playwright polars pptx psutil psycopg2 pyarrow pydantic
+    pydantic_core pymupdf pypdfium2 reportlab scipy seaborn sklearn tensorflow tiktoken torch
+    yara_x
+""".split()
+# Packages that are not named after their module.
+PACKAGES = {
+    "PIL": "Pillow",
+    "bs4": "beautifulsoup4",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "docx": "python-docx",
+    "dotenv": "python-dotenv",
+    "fitz": "PyMuPDF",
+    "frontmatter": "python-frontmatter",
+    "jwt": "PyJWT",
+    "pptx": "python-pptx",
+    "sklearn": "scikit-learn",
+    "slugify": "python-slugify",
 }
-RENAMED = {
-    **{"bs4": "beautifulsoup4", "dateutil": "python-dateutil", "dotenv": "python-dotenv"},
-    **{"jwt": "PyJWT", "slugify": "python-slugify", "frontmatter": "python-frontmatter"},
-}
+# These import on their importer's behalf: most of them a native half, which is missing.
+_PASSING = {"importlib", "importlib.util", "bz2", "ctypes", "curses", "lzma"}
 _OURS = (os.path.dirname(__file__), "/world/", "<frozen importlib._bootstrap")
 _notes: dict[str, None] = {}
 
@@ -38,13 +49,14 @@ def show() -> None:
 
 def missing_module(name: str) -> None:
     top = name.partition(".")[0]
+    package = PACKAGES.get(top, top)
     if top in sys.stdlib_module_names:
-        note(f"the module `{top}` is not available in the sandbox's Python")
+        note(f"the module `{top.lstrip('_')}` is not available in the sandbox's Python")
     elif top in NATIVE:
-        note(f"the package `{NATIVE[top]}` needs native code, which cannot run in the sandbox")
+        note(f"the package `{package}` needs native code, which cannot run in the sandbox")
     else:
         source = os.environ.get("SKILLCELL_SKILL_PATH", "SOURCE")
-        command = f"skillcell add {source} --with {RENAMED.get(top, top)}"
+        command = f"skillcell add {source} --with {package}"
         note(f"the module `{top}` is not installed. If it is pure Python, run: {command}")
 
 
@@ -54,7 +66,10 @@ class LastFinder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: Any = None) -> None:
         frame = sys._getframe(1)
-        while frame.f_back and "importlib" in frame.f_code.co_filename:
+        while frame.f_back and (
+            frame.f_code.co_filename.startswith(_OURS)
+            or frame.f_globals.get("__name__") in _PASSING
+        ):
             frame = frame.f_back
         # Libraries try many modules that they can do without.
         by_library = frame.f_code.co_filename.startswith((library.STANDARD, "/skill/.wheels"))
@@ -76,7 +91,7 @@ def install() -> None:
     extract = summary._extract_from_extended_frame_gen.__func__
 
     # Every traceback is made here, whether Python prints it or the script does.
-    def without_ours(cls: type, frames: Iterable[Any], **options: Any) -> Any:
+    def without_ours(cls: type, /, frames: Iterable[Any], **options: Any) -> Any:
         theirs = (pair for pair in frames if not pair[0].f_code.co_filename.startswith(_OURS))
         return extract(cls, theirs, **options)
 

@@ -69,7 +69,7 @@ class SearchPath(list[str]):
 def _modules_in(folder: str) -> set[str]:
     try:
         names = os.listdir(folder or ".")
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return set()
     packages = _preloaded.intersection(names)
     found = {name for name in packages if os.path.exists(os.path.join(folder, name, "__init__.py"))}

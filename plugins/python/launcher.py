@@ -101,6 +101,8 @@ def _prepare() -> None:
     # A collection that visited the snapshot's objects would copy every page that holds one.
     gc.collect()
     gc.freeze()
+    # Most scripts make few cycles, and looking for them often takes much of a heavy job's time.
+    gc.set_threshold(50_000)
 
 
 _prepare()

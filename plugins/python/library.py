@@ -32,7 +32,7 @@ _buffer = io.BytesIO()
 _archive = zipfile.ZipFile(_buffer, "w", zipfile.ZIP_DEFLATED)
 
 
-class Loader(importlib.abc.SourceLoader, TraversableResources):
+class Loader(importlib.abc.SourceLoader, TraversableResources):  # type: ignore[misc]
     def __init__(self, path: str) -> None:
         self.path = path
 

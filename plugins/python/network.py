@@ -74,6 +74,12 @@ def _mend_connections(module: Any) -> None:
     module.HTTPConnection.connect = module.HTTPSConnection.connect = _connect
 
 
+def _mend_http(module: Any) -> None:
+    _mend_connections(module)
+    # A response whose request failed is finalized without ever having had a file.
+    module.HTTPResponse.fp = None
+
+
 def _mend_urllib(module: Any) -> None:
     do_open = module.AbstractHTTPHandler.do_open
 
@@ -81,7 +87,7 @@ def _mend_urllib(module: Any) -> None:
     def wrapping(*args: Any, **options: Any) -> Any:
         try:
             return do_open(*args, **options)
-        except (module.URLError, TimeoutError):
+        except module.URLError, TimeoutError:
             raise
         except OSError as error:
             raise module.URLError(error) from None
@@ -101,10 +107,10 @@ def _no_sockets(*args: Any, **options: Any) -> NoReturn:
 
 def install() -> None:
     tls.install()
-    mends("http.client")(_mend_connections)
+    mends("http.client")(_mend_http)
     mends("urllib.request")(_mend_urllib)
     mends("urllib3.connection")(_mend_urllib3)
     lookups = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr")
-    vars(socket).update(dict.fromkeys(lookups, _no_sockets), has_ipv6=False)
+    vars(socket).update(dict.fromkeys(lookups, _no_sockets), has_ipv6=False, AF_UNIX=-1)
     vars(socket).update(getfqdn=lambda name="": name or socket.gethostname())
     socket.socket.__init__ = _no_sockets  # type: ignore[method-assign]

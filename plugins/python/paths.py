@@ -7,7 +7,7 @@ SKILL = "/skill"
 WORKSPACE = "/workspace"
 # `$SKILL_ROOT`, `${CLAUDE_SKILL_DIR}`, `{baseDir}` or `<skill-path>`, which no shell has expanded.
 _VARIABLE = re.compile(
-    r"(\$\{?\w*(SKILL|PLUGIN)\w*\}?|\{+(base|skill)[\w-]*\}+|<[^>]*skill[^>]*>)/", re.I
+    r"(\$\{?\w*(SKILL|PLUGIN)\w*\}?|\{+(base|skill)[\w-]*\}+|<[^>]*skill[^>]*>)/", re.IGNORECASE
 )
 
 

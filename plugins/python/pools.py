@@ -40,7 +40,7 @@ class _Result:
         self.ready = future.done
         self.wait = lambda timeout=None: None
         self.successful = lambda: future.exception() is None
-        if then := callback if self.successful() else error_callback:
+        if then := callback if future.exception() is None else error_callback:
             then(future.exception() or future.result())
 
 

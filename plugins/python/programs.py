@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, Self
 
-from . import files, hints, paths, script
+from . import files, hints, library, paths, script
 
 _PYTHON = re.compile(r"python[\d.]*")
 _SHELL_SYNTAX = re.compile(r"[|&;<>$`*?(\n]")
@@ -22,7 +22,17 @@ def _words(args: Any, shell: bool = False) -> list[str]:
     if isinstance(args, (str, bytes, os.PathLike)):
         args = [args]
     words = [os.fsdecode(word) for word in args]
-    return shlex.split(words[0]) if shell and not _SHELL_SYNTAX.search(words[0]) else words
+    return _shell_words(words[0]) if shell else words
+
+
+def _shell_words(line: str) -> list[str]:
+    """A plain Python command runs. Any other line fails as a shell's missing command does."""
+    first = (line.split() or ["sh"])[0]
+    if _is_python(first) and not _SHELL_SYNTAX.search(line):
+        return shlex.split(line)
+    error = missing("sh" if _is_python(first) else first)
+    complaint = f"sh: {error.filename}: {error.strerror}"
+    return ["python", "-c", f"import sys; print({complaint!r}, file=sys.stderr); sys.exit(127)"]
 
 
 def missing(args: Any) -> FileNotFoundError:
@@ -150,17 +160,15 @@ def _locate(name: str) -> str:
 
 
 def _system(command: str) -> int:
-    try:
-        return Popen(command, shell=True).wait() << 8
-    except FileNotFoundError as error:
-        print(f"sh: {error.filename}: {error.strerror}", file=sys.stderr)
-        return 127 << 8
+    return Popen(command, shell=True).wait() << 8
 
 
 def _which(cmd: Any, *args: Any, **options: Any) -> str | None:
     if _is_python(os.fsdecode(cmd)):
         return sys.executable
-    missing(cmd)
+    # Libraries look for programs that they can do without.
+    if not sys._getframe(1).f_code.co_filename.startswith(library.STANDARD):
+        missing(cmd)
     return None
 
 

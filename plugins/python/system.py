@@ -12,7 +12,7 @@ from typing import Any
 from wit_world.imports.exit import exit_with_code
 
 USER = "skill"
-_ID = 1000
+ID = 1000
 _Account = collections.namedtuple(
     "_Account", "pw_name pw_passwd pw_uid pw_gid pw_gecos pw_dir pw_shell"
 )
@@ -34,9 +34,9 @@ def provide(name: str, **members: Any) -> None:
 
 
 def _account(key: int | str) -> _Account:
-    if key not in (_ID, USER):
+    if key not in (ID, USER):
         raise KeyError(key)
-    return _Account(USER, "x", _ID, _ID, "", "/data", "")
+    return _Account(USER, "x", ID, ID, "", "/data", "")
 
 
 def _nothing(*args: Any, **options: Any) -> None:
@@ -46,7 +46,7 @@ def _nothing(*args: Any, **options: Any) -> None:
 def install() -> None:
     sys.executable = "/usr/bin/python3"
     sys.dont_write_bytecode = True
-    vars(os).update(dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: _ID))
+    vars(os).update(dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: ID))
     vars(os).update(getlogin=lambda: USER, getppid=lambda: 1, umask=lambda mask: 0o022)
     vars(os).update(_exit=lambda code: exit_with_code(code & 0xFF))
     vars(socket).update(gethostname=lambda: "sandbox")
@@ -56,7 +56,7 @@ def install() -> None:
         process_time_ns=lambda: time.monotonic_ns() - _started,
         process_time=lambda: (time.monotonic_ns() - _started) / 1e9,
     )
-    provide("pwd", getpwuid=_account, getpwnam=_account, getpwall=lambda: [_account(_ID)])
+    provide("pwd", getpwuid=_account, getpwnam=_account, getpwall=lambda: [_account(ID)])
     # A call is a transaction, so it has each file to itself already.
     locks = {"LOCK_SH": 1, "LOCK_EX": 2, "LOCK_NB": 4, "LOCK_UN": 8}
     provide("fcntl", flock=_nothing, lockf=_nothing, **locks)

@@ -64,6 +64,8 @@ impl Layout {
             .wasm_backtrace_max_frames(None)
             .generate_address_map(false)
             .native_unwind_info(false);
+        // As deep as a native program's stack. The default ends Python's recursion near depth 350.
+        config.max_wasm_stack(8 << 20).async_stack_size(10 << 20);
         if let Self::Compact = self {
             config.memory_reservation(0).memory_guard_size(64 << 10);
             config.memory_reservation_for_growth(16 << 20);

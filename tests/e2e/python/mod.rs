@@ -3,6 +3,7 @@
 pub(crate) mod building;
 mod confinement;
 mod exec;
+mod parity;
 mod run;
 
 use std::process::Command;

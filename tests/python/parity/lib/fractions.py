@@ -1,0 +1,1 @@
+WHOSE = "added to the path"

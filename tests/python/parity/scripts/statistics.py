@@ -1,0 +1,1 @@
+WHOSE = "beside the script"
