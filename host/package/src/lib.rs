@@ -23,6 +23,7 @@ pub use fetch::Fetched;
 pub use lock::{Lock, Pin};
 pub use needs::Needs;
 pub use package::Package;
+pub use program::SearchPath;
 pub use source::SkillSource;
 pub use tree::Tree;
 pub use wheels::{InvalidRequirement, Requirement, Wheels};

@@ -1,10 +1,15 @@
 //! Running git and pip, for only so long and with only so much disk.
 
+use std::env;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
 
 use crate::FetchError;
 
@@ -12,6 +17,35 @@ const MAX_TIME: Duration = Duration::from_mins(10);
 const MAX_DISK: u64 = 1 << 30;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 const LOOKS_PER_MEASURE: u32 = 10;
+
+/// Where programs are looked for. The user's `PATH` may lead into the workspace, as to a virtual
+/// environment, whose files can be a stranger's or written by a skill.
+#[derive(Clone)]
+pub struct SearchPath(OsString);
+
+impl SearchPath {
+    /// The folders of `PATH` that are outside the `workspace`, which is a real path.
+    pub fn outside(workspace: &Path) -> Self {
+        let is_outside = |path: &PathBuf| {
+            path.is_absolute()
+                && !path.starts_with(workspace)
+                && path.canonicalize().is_ok_and(|real| !real.starts_with(workspace))
+        };
+        let all = env::var_os("PATH").unwrap_or_default();
+        Self(env::join_paths(env::split_paths(&all).filter(is_outside)).expect("they were joined"))
+    }
+
+    pub(crate) fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("PATH", &self.0);
+        command
+    }
+}
+
+/// A temporary folder that no other user can read, since a skill may be private.
+pub(crate) fn private_folder() -> io::Result<TempDir> {
+    tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o700)).tempdir()
+}
 
 /// A program that is not part of skillcell.
 pub(crate) struct Program {

@@ -170,7 +170,7 @@ impl Layers {
             let (lock, option) = (self.of(scope).folder.join(Lock::FILE_NAME), scope.option());
             let otherwise = format!(
                 "it no longer matches {}. To fetch it again, run `skillcell update {name} --force{option}`; \
-                 to run it as it is, delete [skills.{name}] from that file",
+                 to run it as it is, delete its entry from that file",
                 lock.display()
             );
             Some(Pinned { digest, otherwise })

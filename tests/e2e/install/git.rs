@@ -3,6 +3,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use axum::http::{StatusCode, Uri};
+
 use super::*;
 
 fn git(world: &World, folder: &str, words: &str) -> String {
@@ -74,6 +76,25 @@ fn hooks_filters_attributes_submodules_and_links_have_no_say() {
     );
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs git; scripts/test runs it"]
+async fn a_web_server_that_only_has_the_files_will_do() {
+    let world = World::with(&[("../repo/s/a/SKILL.md", CARD)]);
+    commit(&world, "../repo");
+    git(&world, "../repo", "update-server-info");
+    let objects = world.path("../repo/.git");
+    let app = Router::new().fallback(async move |uri: Uri| {
+        let file = objects.join(uri.path().trim_start_matches("/owner/name/"));
+        std::fs::read(file).map_err(|_| StatusCode::NOT_FOUND)
+    });
+    let host = serve(app).await;
+    let add = |page| run(&world, &["add", &format!("http://hunter2@{host}/{page}")]);
+    let refused = add("owner/gone.git");
+    refused.failed(2, &["git failed"]);
+    add("owner/name/tree/main/s/a").succeeded();
+    assert!(!(refused.stderr + &world.read("skillcell.lock")).contains("hunter2"));
+}
+
 #[test]
 #[ignore = "needs git; scripts/test runs it"]
 fn a_clone_that_converts_line_endings_still_matches() {
@@ -85,8 +106,10 @@ fn a_clone_that_converts_line_endings_still_matches() {
 }
 
 #[test]
-fn without_git_it_says_what_to_install() {
+fn a_git_in_the_workspace_is_as_good_as_none() {
     let world = World::with(&[("../repo/SKILL.md", CARD)]);
-    let add = world.command(&["add", &url(&world)]).env("PATH", world.path(".")).output();
+    world.write("bin/git", "#!/bin/sh\n");
+    std::fs::set_permissions(world.path("bin/git"), PermissionsExt::from_mode(0o755)).unwrap();
+    let add = world.command(&["add", &url(&world)]).env("PATH", world.path("bin")).output();
     Ran::from(add.unwrap()).failed(2, &["`git` is not installed"]);
 }

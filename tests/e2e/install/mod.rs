@@ -8,7 +8,9 @@ mod updating;
 mod wheels;
 
 use std::io::{Cursor, Write};
+use std::net::SocketAddr;
 
+use axum::Router;
 use serde_json::Value;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -46,6 +48,13 @@ fn zip(files: &[(&str, &str)]) -> Vec<u8> {
         }
     }
     zip.finish().unwrap().into_inner()
+}
+
+async fn serve(app: Router) -> SocketAddr {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(async { axum::serve(listener, app).await });
+    address
 }
 
 /// The paths of the files in a folder of the workspace.

@@ -1,6 +1,5 @@
 //! Folders, components, archives and URLs.
 
-use axum::Router;
 use axum::response::Redirect;
 use axum::routing::get;
 use serde_json::json;
@@ -119,9 +118,7 @@ async fn a_url_is_downloaded_and_its_credentials_are_not_kept() {
         .route("/page", get("<html>"))
         .route("/moved", get(async || Redirect::to("/a.zip")))
         .route("/loop", get(async || Redirect::to("/loop")));
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (world, host) = (World::new(), listener.local_addr().unwrap());
-    tokio::spawn(async { axum::serve(listener, app).await });
+    let (world, host) = (World::new(), serve(app).await);
     let add = |path| world.run(&["add", &format!("http://me:hunter2@{host}/{path}?token=hunter2")]);
 
     for (path, why) in [("page", "neither WebAssembly"), ("gone", "404"), ("loop", "too often")] {

@@ -17,7 +17,7 @@ fn it_shows_the_source_the_changes_and_the_new_wants() {
     assert!(updated.stderr.starts_with("Fetching `tides` from /"), "{updated:?}");
     let words = updated.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_has(&words, &["1 -> 2 added new.py changed SKILL.md removed old.py"]);
-    assert!(words.ends_with("same.py now wants reach api.tides.test"), "{words}");
+    assert!(words.ends_with("old.py now wants reach api.tides.test"), "{words}");
     assert_eq!(granted(&world, "tides"), json!([]));
     assert_eq!(files_in(&world, "skills/tides"), ["SKILL.md", "new.py", "same.py"]);
 }
@@ -60,6 +60,9 @@ fn a_failure_keeps_the_old_version_and_does_not_stop_the_rest() {
 #[test]
 fn it_completes_what_is_missing_or_was_cut_short() {
     let world = with_added(&[]);
+    world.write("skills/tides/.git/HEAD", "");
+    world.run(&["update"]).succeeded();
+    assert!(world.path("skills/tides/.git/HEAD").exists());
     fs::remove_dir_all(world.path("skills")).unwrap();
     world.run(&["update"]).succeeded();
     world.write("../tides/more.md", "");

@@ -1,23 +1,26 @@
 //! Reading a git repository's objects. Nothing is checked out, so no hook, filter, attribute or
 //! submodule has a say.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
-use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 use url::Url;
 
 use super::choice::Choice;
 use crate::FetchError;
-use crate::program::Program;
+use crate::program::{Program, SearchPath, private_folder};
 use crate::source::{Repository, Within, is_loopback};
 use crate::unpack::{self, Unpacker};
 
 const GIT: Program = Program { name: "git", needed_for: "adding from a repository" };
+const REMOTE: &str = "skillcell";
+const FILTER: &str = "--filter=blob:none";
 const MAX_LISTING: u64 = 64 << 20;
-const SETTINGS: [&str; 5] = [
+const SETTINGS: [&str; 6] = [
     "core.hooksPath=/dev/null",
+    "fetch.negotiationAlgorithm=noop",
     "fetch.unpackLimit=1",
     "gc.auto=0",
     "maintenance.auto=false",
@@ -40,33 +43,38 @@ struct Blob {
     path: String,
     mode: u32,
     id: String,
-    size: u64,
 }
 
 struct Git<'a> {
     url: &'a str,
+    programs: &'a SearchPath,
     folder: TempDir,
 }
 
 impl<'a> Commit<'a> {
-    pub(super) fn fetch(repository: &'a Repository) -> Result<Self, FetchError> {
-        let git = Git { url: &repository.url, folder: tempfile::tempdir()? };
-        git.text(&["init", "--bare", "--template="])?;
+    /// Fetches its trees. Its files come later, if the server allows, and only those of one skill.
+    pub(super) fn fetch(
+        repository: &'a Repository,
+        programs: &'a SearchPath,
+    ) -> Result<Self, FetchError> {
+        let mut git = Git::init(&repository.url, programs)?;
         let (reference, path) = match &repository.within {
             Within::Parted { reference, path } => (reference.as_str(), path.as_str()),
             Within::Joined(page) => git.part(page)?,
         };
-        let reference = if reference.is_empty() { "HEAD" } else { reference };
-        let fetch = |depth| {
-            let options = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-            git.text(&[&options[..], depth, &["--", git.url, reference]].concat())
-        };
-        match fetch(&["--depth=1"]) {
-            Err(FetchError::Program { said, .. }) if said.contains("dumb http") => fetch(&[]),
+        let wanted = [if reference.is_empty() { "HEAD" } else { reference }];
+        // A git that fetches what it lacks by itself can be made to start processes without end.
+        let can_filter = git.text(&["--no-lazy-fetch", "version"]).is_ok();
+        let options = Vec::from_iter(["--depth=1"].into_iter().chain(can_filter.then_some(FILTER)));
+        match git.fetch(&options, wanted) {
+            Err(FetchError::Program { said, .. }) if said.contains("dumb http") => {
+                git = Git::init(&repository.url, programs)?;
+                git.fetch(&[], wanted)
+            }
             fetched => fetched,
         }?;
         let id = git.text(&["rev-parse", "--verify", "FETCH_HEAD^{commit}"])?.trim().to_owned();
-        let listing = git.text(&["ls-tree", "-r", "-l", "-z", &id])?;
+        let listing = git.text(&["ls-tree", "-r", "-z", &id])?;
         let blobs = listing.split('\0').filter_map(Blob::parse).collect();
         Ok(Self { git, id, path: path.into(), blobs })
     }
@@ -78,21 +86,26 @@ impl<'a> Commit<'a> {
     pub(super) fn unpack(&self, choice: &Choice, into: &mut Unpacker) -> Result<(), FetchError> {
         let placed = self.blobs.iter().filter_map(|blob| Some((choice.place(&blob.path)?, blob)));
         let placed: Vec<_> = placed.collect();
-        let sizes = placed.iter().map(|(_, blob)| blob.size);
         if placed.len() > unpack::MAX_FILES {
             return Err(unpack::TOO_MANY_FILES);
-        } else if sizes.fold(0, u64::saturating_add) > unpack::MAX_BYTES {
-            return Err(unpack::TOO_MANY_BYTES);
         }
-        let mut ids = tempfile::tempfile()?;
-        placed.iter().try_for_each(|(_, blob)| writeln!(ids, "{}", blob.id))?;
-        ids.rewind()?;
-        // Each blob comes after a line about it, and before a newline.
-        let mut contents = BufReader::new(self.git.run(&["cat-file", "--batch"], ids.into())?);
-        for (path, blob) in placed {
-            contents.skip_until(b'\n')?;
-            let mut body = contents.by_ref().take(blob.size);
-            into.add(&path, blob.mode, &mut body)?;
+        let ids = || placed.iter().map(|(_, blob)| blob.id.as_str());
+        let objects =
+            self.git.text(&["rev-list", "--quiet", "--objects", "--missing=print", &self.id])?;
+        let missing: HashSet<_> =
+            objects.lines().filter_map(|line| line.strip_prefix('?')).collect();
+        if ids().any(|id| missing.contains(id)) {
+            self.git.fetch(&[FILTER], ids().filter(|id| missing.contains(id)))?;
+        }
+        // Each blob comes after a line that ends with its size, and before a newline.
+        let mut contents = BufReader::new(self.git.run(&["cat-file", "--batch"], ids())?);
+        for (path, blob) in &placed {
+            let mut about = String::new();
+            contents.read_line(&mut about)?;
+            let size = about.split_whitespace().nth(2).and_then(|size| size.parse().ok());
+            let size = size.ok_or_else(|| FetchError::refused(format!("it lacks {path:?}")))?;
+            let mut body = contents.by_ref().take(size);
+            into.add(path, blob.mode, &mut body)?;
             std::io::copy(&mut body, &mut std::io::sink())?;
             contents.skip_until(b'\n')?;
         }
@@ -101,19 +114,24 @@ impl<'a> Commit<'a> {
 }
 
 impl Blob {
-    /// Reads `MODE TYPE ID SIZE\tPATH`. A submodule has no size.
+    /// Reads `MODE TYPE ID\tPATH`. A submodule is of another type.
     fn parse(line: &str) -> Option<Self> {
         let (about, path) = line.split_once('\t')?;
-        let [mode, _, id, size] = about.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
-        let (mode, size) = (u32::from_str_radix(mode, 8).ok()?, size.parse().ok()?);
-        Some(Self { path: path.into(), mode, id: id.into(), size })
+        let (mode, id) = about.split_once(" blob ")?;
+        Some(Self { path: path.into(), mode: u32::from_str_radix(mode, 8).ok()?, id: id.into() })
     }
 }
 
-impl Git<'_> {
+impl<'g> Git<'g> {
+    fn init(url: &'g str, programs: &'g SearchPath) -> Result<Self, FetchError> {
+        let git = Self { url, programs, folder: private_folder()? };
+        git.text(&["init", "--bare", "--template="])?;
+        Ok(git)
+    }
+
     /// Parts `REF/PATH` after the longest branch or tag that it starts with, or else after a commit.
     fn part<'a>(&self, page: &'a str) -> Result<(&'a str, &'a str), FetchError> {
-        let listing = self.text(&["ls-remote", "--heads", "--tags", "--", self.url])?;
+        let listing = self.text(&["ls-remote", "--heads", "--tags", REMOTE])?;
         let names = listing.lines().filter_map(|line| line.splitn(3, '/').nth(2));
         let fits = |name: &&str| {
             page.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -124,20 +142,39 @@ impl Git<'_> {
 
     fn text(&self, args: &[&str]) -> Result<String, FetchError> {
         let mut bytes = Vec::new();
-        if self.run(args, Stdio::null())?.take(MAX_LISTING).read_to_end(&mut bytes)? as u64
-            == MAX_LISTING
-        {
+        if self.run(args, [])?.take(MAX_LISTING).read_to_end(&mut bytes)? as u64 == MAX_LISTING {
             return Err(FetchError::refused("the repository has too many files to list"));
         }
         Ok(String::from_utf8_lossy(&bytes).into())
     }
 
-    fn run(&self, args: &[&str], stdin: Stdio) -> Result<File, FetchError> {
+    fn fetch<'a>(
+        &self,
+        options: &[&str],
+        wanted: impl IntoIterator<Item = &'a str>,
+    ) -> Result<(), FetchError> {
+        let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--stdin"];
+        self.run(&[&fetch[..], options, &[REMOTE]].concat(), wanted).map(drop)
+    }
+
+    fn run<'a>(
+        &self,
+        args: &[&str],
+        input: impl IntoIterator<Item = &'a str>,
+    ) -> Result<File, FetchError> {
+        let mut stdin = tempfile::tempfile()?;
+        input.into_iter().try_for_each(|line| writeln!(stdin, "{line}"))?;
+        stdin.rewind()?;
         let url = Url::parse(self.url).ok();
         let is_near = url.as_ref().is_some_and(is_loopback);
-        let mut command = Command::new("git");
-        command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(args).stdin(stdin);
-        command.env("GIT_DIR", self.folder.path()).env("LC_ALL", "C");
+        let remote = format!("remote.{REMOTE}.url={}", self.url);
+        let local =
+            format!("remote.{REMOTE}.uploadpack=git -c uploadpack.allowFilter=true upload-pack");
+        let own = [Some(&*remote), self.url.starts_with("file:").then_some(&*local)];
+        let mut command = self.programs.command("git");
+        let settings = SETTINGS.into_iter().chain(own.into_iter().flatten());
+        command.args(settings.flat_map(|setting| ["-c", setting])).args(args).stdin(stdin);
+        command.env("GIT_DIR", self.folder.path()).env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");
         command.env(
             "GIT_ALLOW_PROTOCOL",
             if is_near { "https:ssh:http:git" } else { "https:ssh:file" },

@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use self::choice::{COMPONENT, Choice};
 use self::git::Commit;
+use crate::program::{SearchPath, private_folder};
 use crate::registry::{self, Content, Pulled};
 use crate::source::{Place, Repository};
 use crate::unpack::{self, Archive, Unpacker};
@@ -35,11 +36,18 @@ pub struct Fetched {
 
 impl SkillSource {
     /// Fetches the one skill that is at `path` in the source. A registry's must be signed by `signer`.
-    pub async fn fetch(&self, path: &str, signer: Option<&str>) -> Result<Fetched, FetchError> {
+    pub async fn fetch(
+        &self,
+        path: &str,
+        signer: Option<&str>,
+        programs: SearchPath,
+    ) -> Result<Fetched, FetchError> {
         let path = path.to_owned();
         let fetched = match self.place.clone() {
             Place::Local(from) => blocking(move || from_disk(&from, &path)).await?,
-            Place::Git(repository) => blocking(move || from_git(&repository, &path)).await?,
+            Place::Git(repository) => {
+                blocking(move || from_git(&repository, &path, &programs)).await?
+            }
             Place::Web(url) => {
                 let bytes = Cursor::new(web::download(&url).await?);
                 blocking(move || from_file(bytes, stem(url.path()), &path)).await?
@@ -65,12 +73,13 @@ impl Fetched {
     pub async fn with_wheels(
         mut self,
         named: BTreeSet<Requirement>,
+        programs: SearchPath,
     ) -> Result<(Self, Wheels), FetchError> {
         if !self.package.is_folder() && !named.is_empty() {
             return Err(FetchError::refused("it is one component, which has no use for wheels"));
         }
         blocking(move || {
-            let wheels = Wheels::install(&self.package, &named)?;
+            let wheels = Wheels::install(&self.package, &named, &programs)?;
             self.package = Package::read(self.package.path())?;
             Ok((self, wheels))
         })
@@ -83,7 +92,7 @@ impl Fetched {
         name: &str,
         fill: impl FnOnce(&mut Unpacker) -> Result<(), FetchError>,
     ) -> Result<Self, FetchError> {
-        let folder = tempfile::tempdir()?;
+        let folder = private_folder()?;
         let mut unpacker = Unpacker::new(folder.path());
         fill(&mut unpacker)?;
         let left_out = unpacker.finish()?;
@@ -151,8 +160,12 @@ fn from_file(mut file: impl BufRead + Seek, name: &str, path: &str) -> Result<Fe
         .map(Fetched::named_by_card)
 }
 
-fn from_git(repository: &Repository, path: &str) -> Result<Fetched, FetchError> {
-    let commit = Commit::fetch(repository)?;
+fn from_git(
+    repository: &Repository,
+    path: &str,
+    programs: &SearchPath,
+) -> Result<Fetched, FetchError> {
+    let commit = Commit::fetch(repository, programs)?;
     let choice = Choice::among(commit.paths(), if path.is_empty() { &commit.path } else { path })?;
     let fetched =
         Fetched::unpack(&choice, stem(&repository.url), |into| commit.unpack(&choice, into))?;

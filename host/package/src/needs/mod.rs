@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use self::modules::is_in;
 use crate::Package;
-use crate::wheels::BUILT_IN;
+use crate::wheels::{self, BUILT_IN};
 
 /// Hosts that scripts name without calling them.
 const NOT_CALLED: [&str; 6] =
@@ -61,17 +61,16 @@ pub struct Needs {
 
 impl Needs {
     /// Reads the scripts of `skill`.
-    pub fn of(skill: &Package) -> Self {
-        let python = skill.paths().filter_map(|path| path.strip_suffix(".py"));
+    pub fn of<'a>(skill: &'a Package) -> Self {
+        // Of a wheel only the top can be imported, and not even that if it needs a native package.
+        let importable = |path: &'a str| match path.strip_prefix(wheels::FOLDER) {
+            Some(rest) => {
+                Vec::from_iter(rest.split('/').nth(1).filter(|top| !is_in(modules::NATIVE, top)))
+            }
+            None => path.split('/').collect(),
+        };
+        let names = skill.paths().filter_map(|path| path.strip_suffix(".py")).flat_map(importable);
         let built_in = BUILT_IN.iter().map(|(_, module)| *module);
-        // The modules within a wheel's packages cannot be imported by their own names.
-        let names = python.flat_map(|path| {
-            path.split('/').take(if path.starts_with(crate::wheels::FOLDER) {
-                2
-            } else {
-                usize::MAX
-            })
-        });
         let (mut needs, present) = (Self::default(), names.chain(built_in).collect());
         for path in skill.working_paths() {
             match path.rsplit_once('.').map_or("", |(_, extension)| extension) {

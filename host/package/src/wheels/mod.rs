@@ -12,14 +12,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde::Serialize;
 use skillcell_core::Digest;
 
 use self::requirement::normal;
 pub use self::requirement::{InvalidRequirement, Requirement};
-use crate::program::Program;
+use crate::program::{Program, SearchPath, private_folder};
 use crate::unpack::{Archive, Unpacker};
 use crate::{FetchError, Package};
 
@@ -62,6 +62,7 @@ impl Wheels {
     pub(crate) fn install(
         skill: &Package,
         named: &BTreeSet<Requirement>,
+        programs: &SearchPath,
     ) -> Result<Self, FetchError> {
         let (mut wheels, folder) = (Self::default(), skill.path().join(FOLDER));
         let mut queue = VecDeque::from_iter(named.iter().cloned());
@@ -79,8 +80,9 @@ impl Wheels {
                 if tried > MAX_PACKAGES {
                     return Err(FetchError::TooLarge("100 packages"));
                 }
-                let downloads = tempfile::tempdir()?;
-                match download(&wanted, downloads.path()) {
+                tracing::info!("Fetching the package {name}");
+                let downloads = private_folder()?;
+                match download(&wanted, downloads.path(), programs) {
                     Ok(wheel) => wheels.unpack(&wheel, &mut unpacker)?,
                     Err(why) => _ = wheels.missing.insert(name.clone(), why),
                 }
@@ -143,9 +145,9 @@ fn metadata(folder: &Path, name: &str) -> Option<String> {
 }
 
 /// Has pip put one wheel in the empty `folder`, from the index that the user has set it up with.
-fn download(wanted: &Requirement, folder: &Path) -> Result<PathBuf, String> {
+fn download(wanted: &Requirement, folder: &Path, programs: &SearchPath) -> Result<PathBuf, String> {
     let tags = if NATIVE_IS_OPTIONAL.contains(&&*wanted.name) { NATIVE } else { PURE };
-    let mut pip = Command::new(std::env::var_os("SKILLCELL_PYTHON").unwrap_or("python3".into()));
+    let mut pip = programs.command("python3");
     pip.args(["-I", "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--dest=."])
         .args(["--quiet", "--no-input", "--disable-pip-version-check", "--retries=1"])
         .args(["--python-version", PYTHON_VERSION])
@@ -167,4 +169,14 @@ fn download(wanted: &Requirement, folder: &Path) -> Result<PathBuf, String> {
         }
         error => error.to_string(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_built_in_packages_are_the_interpreters() {
+        let pins = include_str!("../../../../plugins/python/packages.txt").lines();
+        let names: Vec<_> = pins.filter_map(|line| Some(line.split_once("==")?.0)).collect();
+        assert_eq!(names, super::BUILT_IN.map(|(name, _)| name));
+    }
 }

@@ -47,7 +47,7 @@ pub(super) fn forget(
     layers: &mut Layers,
     shelf: &Shelf,
     name: &SkillName,
-    digest: impl Into<Option<Digest>>,
+    digest: Option<Digest>,
 ) -> Result<(), Error> {
     let mut states = vec![layers.project.state.clone()];
     layers.project.trust.remove(name, "");
@@ -58,7 +58,7 @@ pub(super) fn forget(
     } else {
         // The rest of the user's own trust is for namesakes in other projects.
         let places = places_in(&shelf.folder, name).map(|path| path.display().to_string());
-        let digest = digest.into().map(|digest| format!("{digest:?}"));
+        let digest = digest.map(|digest| format!("{digest:?}"));
         places.iter().chain(&digest).for_each(|was| layers.user.trust.remove_tied(name, was));
     }
     layers.user.trust.save()?;

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use skillcell_catalog::Catalog;
 use skillcell_core::SkillName;
-use skillcell_package::{Fetched, Pin, Requirement, SkillSource, Wheels};
+use skillcell_package::{Fetched, Pin, Requirement, SearchPath, SkillSource, Wheels};
 
 pub use self::changes::Changes;
 pub use self::error::InstallError;
@@ -116,7 +116,7 @@ impl Host {
             let (name, package, why) = (name.clone(), package.clone(), why.clone());
             return Err(InstallError::WheelLost { name, package, why }.into());
         }
-        let installed = shelf.installed(name)?;
+        let installed = shelf.installed(name);
         let mut summary = Summary::default();
         if let Some(installed) = &installed {
             summary = self.summary(name, installed).await.unwrap_or_default();
@@ -130,26 +130,27 @@ impl Host {
     /// one inherits nothing from an earlier skill of its name. Gives its file or folder.
     pub fn install(&self, candidate: &Candidate, edits: Edits) -> Result<PathBuf, Error> {
         let Candidate { name, scope, pin, earlier, fetched, .. } = candidate;
-        let mut path = PathBuf::new();
         self.change_settings(|layers| {
             let shelf = Shelf::of(layers, *scope)?;
             match earlier {
                 None => {
                     self.check_vacant(&shelf, name)?;
                     inheritance::check_ungranted(layers, *scope, name)?;
-                    inheritance::forget(layers, &shelf, name, pin.digest)?;
+                    inheritance::forget(layers, &shelf, name, Some(pin.digest))?;
                 }
                 Some(earlier) if shelf.pin(name)? != earlier => {
                     return Err(InstallError::Overtaken(name.clone()).into());
                 }
-                // The second is what an update leaves if it is cut short.
-                Some(earlier) => shelf.check_edits(name, &[earlier.digest, pin.digest], edits)?,
+                // An update that was cut short has left the new files under the old pin.
+                Some(_) if edits == Edits::Keep && shelf.holds(name, pin.digest) => {
+                    return shelf.repin(name, pin);
+                }
+                Some(earlier) => shelf.check_edits(name, Some(earlier.digest), edits)?,
             }
-            path = shelf.put(name, &fetched.package, pin)?;
-            Ok(())
+            shelf.put(name, &fetched.package, pin)
         })?;
         self.0.catalog.refresh(name);
-        Ok(path)
+        Ok(Shelf::of(&self.0.user.layers(), *scope)?.place_for(name, &fetched.package))
     }
 
     /// Deletes a skill, with its pin, its settings in the `skillcell.toml` of `scope`, and its trust.
@@ -160,7 +161,7 @@ impl Host {
                 Err(unknown) if shelf.place_of(name).is_none() => return Err(unknown.into()),
                 pin => pin.ok().map(|pin| pin.digest),
             };
-            shelf.check_edits(name, pinned.as_slice(), edits)?;
+            shelf.check_edits(name, pinned, edits)?;
             inheritance::remove_settings(layers, scope, name)?;
             inheritance::forget(layers, &shelf, name, pinned)?;
             shelf.take(name)
@@ -173,7 +174,8 @@ impl Host {
         let Addition { source, path, name, with, scope } = addition;
         let (shown, signer) =
             (source.to_string(), earlier.as_ref().and_then(|pin| pin.signer.clone()));
-        let fetched = source.fetch(&path, signer.as_deref()).await;
+        let programs = SearchPath::outside(self.0.archive.workspace.path());
+        let fetched = source.fetch(&path, signer.as_deref(), programs.clone()).await;
         let fetched = fetched.map_err(InstallError::of(&shown))?;
         let name = name.map_or_else(|| fetched.name.parse(), Ok).map_err(InstallError::Name)?;
         if Catalog::is_reserved(&name) {
@@ -181,7 +183,7 @@ impl Host {
         } else if earlier.is_none() {
             self.check_vacant(&Shelf::of(&self.0.user.layers(), scope)?, &name)?;
         }
-        let fetched = fetched.with_wheels(with.clone()).await;
+        let fetched = fetched.with_wheels(with.clone(), programs).await;
         let (fetched, wheels) = fetched.map_err(InstallError::of(&shown))?;
         let summary = self.summary(&name, &fetched.package).await;
         let summary = summary.map_err(|why| InstallError::Unusable { from: shown.clone(), why })?;

@@ -50,45 +50,51 @@ impl Shelf {
         places_in(&self.folder, name).into_iter().find(|path| path.symlink_metadata().is_ok())
     }
 
-    /// What is there under this name. A link is no skill of ours, and is not looked through.
-    pub(super) fn installed(&self, name: &SkillName) -> Result<Option<Package>, Error> {
-        let path = self.place_of(name).filter(|path| !path.is_symlink());
-        path.map(|path| Package::read(&path).map_err(|cause| Error::File { path, cause }))
-            .transpose()
+    pub(super) fn place_for(&self, name: &SkillName, package: &Package) -> PathBuf {
+        let [folder, file] = places_in(&self.folder, name);
+        if package.is_folder() { folder } else { file }
     }
 
-    /// Fails if deleting the skill would lose anything but files with one of these `digests`.
+    /// The skill of this name, if there is one that `add` could have put there. It makes no links.
+    pub(super) fn installed(&self, name: &SkillName) -> Option<Package> {
+        Package::read(&self.place_of(name).filter(|path| !path.is_symlink())?).ok()
+    }
+
+    pub(super) fn holds(&self, name: &SkillName, digest: Digest) -> bool {
+        self.installed(name).and_then(|package| package.digest().ok()) == Some(digest)
+    }
+
+    /// Fails if deleting the skill would lose anything but what was `pinned`.
     pub(super) fn check_edits(
         &self,
         name: &SkillName,
-        digests: &[Digest],
+        pinned: Option<Digest>,
         edits: Edits,
     ) -> Result<(), Error> {
         let Some(path) = self.place_of(name).filter(|_| edits == Edits::Keep) else {
             return Ok(());
         };
-        let edited = |path, how| Err(InstallError::Edited { path, how }.into());
-        let Some(package) = self.installed(name)?.filter(|_| !digests.is_empty()) else {
-            return edited(path, "was not put there by `skillcell add`");
+        let (path, how) = match pinned {
+            None => (path, "was not put there by `skillcell add`"),
+            Some(digest) if !self.holds(name, digest) => {
+                (path, "has been edited since it was added")
+            }
+            Some(_) => match Package::read(&path).and_then(|package| package.stray()) {
+                Ok(Some(stray)) => (stray, "is no part of the skill, and would go with it"),
+                none => return none.map(drop).map_err(|cause| self.failed(cause)),
+            },
         };
-        if !digests.contains(&package.digest().map_err(|cause| self.failed(cause))?) {
-            return edited(path, "has been edited since it was added");
-        }
-        let stray = package.stray().map_err(|cause| self.failed(cause))?;
-        stray.map_or(Ok(()), |stray| edited(stray, "is no part of the skill, and would go with it"))
+        Err(InstallError::Edited { path, how }.into())
+    }
+
+    /// Changes a pin, and no file of the skill.
+    pub(super) fn repin(&self, name: &SkillName, pin: &Pin) -> Result<(), Error> {
+        self.save(&self.lock_with(name, pin)).map_err(|cause| self.failed(cause))
     }
 
     /// Installs `package` in the place of whatever has its name.
-    pub(super) fn put(
-        &self,
-        name: &SkillName,
-        package: &Package,
-        pin: &Pin,
-    ) -> Result<PathBuf, Error> {
-        let [folder, file] = places_in(&self.folder, name);
-        let path = if package.is_folder() { folder } else { file };
-        let mut lock = self.lock.clone();
-        lock.skills.insert(name.clone(), pin.clone());
+    pub(super) fn put(&self, name: &SkillName, package: &Package, pin: &Pin) -> Result<(), Error> {
+        let (path, lock) = (self.place_for(name, package), self.lock_with(name, pin));
         let put = || {
             let (staging, earlier) = (self.staging()?, self.place_of(name));
             let (new, old) = (staging.path().join("new"), staging.path().join("old"));
@@ -113,8 +119,7 @@ impl Shelf {
                 }
             })
         };
-        put().map_err(|cause| self.failed(cause))?;
-        Ok(path)
+        put().map_err(|cause| self.failed(cause))
     }
 
     /// Deletes the skill, and then its pin.
@@ -139,6 +144,12 @@ impl Shelf {
     fn staging(&self) -> io::Result<TempDir> {
         fs::create_dir_all(&self.folder)?;
         tempfile::Builder::new().prefix(".staging").tempdir_in(&self.folder)
+    }
+
+    fn lock_with(&self, name: &SkillName, pin: &Pin) -> Lock {
+        let mut lock = self.lock.clone();
+        lock.skills.insert(name.clone(), pin.clone());
+        lock
     }
 
     fn save(&self, lock: &Lock) -> io::Result<()> {

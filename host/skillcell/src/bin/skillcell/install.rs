@@ -80,8 +80,8 @@ pub(crate) async fn add(session: &mut Session, add: Add) -> Result<Exit, Mistake
     let path = host.install(&candidate, Edits::Keep)?;
     preview::added(session, &candidate, &path, scope);
     consent::review_trust(session, &[host.skill(candidate.name.as_str()).await?])?;
-    offer(session, &candidate.name, &candidate.summary.wanted(), scope).await?;
-    preview::how_to_run(session, &candidate);
+    let refused = offer(session, &candidate.name, &candidate.summary.wanted(), scope).await?;
+    preview::how_to_run(session, &candidate, &refused);
     if session.common.json {
         terminal::json(&as_json(&host, &candidate).await?);
     }
@@ -166,16 +166,18 @@ async fn update_one(
 }
 
 /// Asks about each kind of access by itself, and says how to grant later what was not granted now.
+/// Gives the latter.
 async fn offer(
     session: &mut Session,
     name: &SkillName,
     wanted: &[(Capability, String)],
     scope: Scope,
-) -> Result<(), Mistake> {
+) -> Result<Vec<(Capability, String)>, Mistake> {
     let (host, mut grants) = (session.host()?, Grants::of_wanted(wanted));
     // The user could not know what they grant.
     grants.access.retain(|(_, value)| terminal::escape(value, |_| false) == *value);
     let place = if scope == Scope::User { " in every workspace" } else { "" };
+    let mut refused = Vec::new();
     for kind in grants.access.chunk_by(|one, other| one.0 == other.0) {
         let (words, grants) = (preview::access(kind), Grants { access: kind.into(), own: false });
         if confirm(&format!("Let `{name}` {words}{place}?")) {
@@ -183,9 +185,10 @@ async fn offer(
         } else {
             let command = consent::grant_command(session, name, &grants);
             terminal::status(&format!("Not granted. To grant it: {command}{}", scope.option()));
+            refused.extend(grants.access);
         }
     }
-    Ok(())
+    Ok(refused)
 }
 
 async fn as_json(host: &Host, candidate: &Candidate) -> Result<Value, Mistake> {

@@ -99,6 +99,7 @@ fn start_logging() {
         }
         None => {
             let targets = Targets::new()
+                .with_target("skillcell_package::wheels", tracing::Level::INFO)
                 .with_target("skillcell", tracing::Level::WARN)
                 .with_target("skillcell_catalog::python", tracing::Level::INFO)
                 .with_target("skillcell_sandbox::program", tracing::Level::INFO);

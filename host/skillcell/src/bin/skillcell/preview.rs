@@ -2,20 +2,24 @@
 
 use std::path::Path;
 
-use skillcell::{Candidate, Capability, Scope};
+use skillcell::{Candidate, Capability, Scope, Wheels};
 
 use crate::session::Session;
 use crate::terminal;
 
 /// How many of a list are shown. `--json` has them all.
 const SHOWN: usize = 12;
+/// How many characters of a description are.
+const ABOUT: usize = 120;
 
 pub(crate) fn added(session: &Session, candidate: &Candidate, path: &Path, scope: Scope) {
     let (report, Candidate { name, summary, pin, .. }) = (Report(session), candidate);
     let title = format!("`{name}` {:.40}", summary.version);
     report.line(format!("Added {} as {}", title.trim_end(), path.display()));
-    report.row("about", [format!("{:.200}", summary.description)]);
-    report.row("wheels", pin.wheels.keys());
+    let more = if summary.description.chars().nth(ABOUT).is_some() { "…" } else { "" };
+    report.row("about", [format!("{:.ABOUT$}{more}", summary.description)]);
+    report.row("scripts", &summary.needs.scripts);
+    report.row("wheels", pin.wheels.keys().map(|file| Wheels::package_of(file)));
     report.details(candidate, "wants", &summary.wanted(), scope);
 }
 
@@ -37,14 +41,30 @@ pub(crate) fn updated(session: &Session, candidate: &Candidate, scope: Scope) {
     report.details(candidate, "now wants", &changes.wanted, scope);
 }
 
-pub(crate) fn how_to_run(session: &Session, Candidate { name, summary, .. }: &Candidate) {
-    let scripts = Vec::from_iter(&summary.needs.scripts);
-    let (label, words) = match scripts[..] {
-        [] => ("To see its tools", vec!["show", name.as_str()]),
-        [only] => ("To run it", vec!["exec", name.as_str(), only.as_str()]),
-        _ => ("To run a script", vec!["exec", name.as_str(), "SCRIPT"]),
+/// The command grants for that one run the files that the skill wants and was `refused`.
+pub(crate) fn how_to_run(
+    session: &Session,
+    candidate: &Candidate,
+    refused: &[(Capability, String)],
+) {
+    let (name, scripts) = (candidate.name.as_str(), &candidate.summary.needs.scripts);
+    let script = match scripts.first() {
+        None => {
+            let command = session.command_line(["show", name]);
+            return terminal::status(&format!("To see its tools: {command}"));
+        }
+        Some(only) if scripts.len() == 1 && !only.starts_with('-') => only,
+        Some(_) => "SCRIPT",
     };
-    terminal::status(&format!("{label}: {}", session.command_line(words)));
+    let allowed = refused.iter().filter_map(|(kind, value)| match (kind, value.as_str()) {
+        (Capability::Read, "**") => Some(["--allow-read", "**"]),
+        (Capability::Write, "**") => Some(["--allow-write", "**"]),
+        _ => None,
+    });
+    // Whatever follows the script is the script's.
+    let exec = session.command_line(["exec"].into_iter().chain(allowed.flatten()));
+    let script = shlex::try_quote(script).unwrap_or_default();
+    terminal::status(&format!("To run it: {exec} {name} {script}"));
 }
 
 /// Grants of one kind, as what they let a skill do. None is left out.
@@ -77,7 +97,6 @@ impl Report<'_> {
         let needs = &summary.needs;
         self.row("revision", &pin.revision);
         self.row("signed by", &pin.signer);
-        self.row("scripts", &needs.scripts);
         for kind in wanted.chunk_by(|one, other| one.0 == other.0) {
             self.row(label, [access(kind)]);
         }
