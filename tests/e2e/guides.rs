@@ -62,6 +62,16 @@ fn a_card_that_cannot_be_read_says_why() {
     }
 }
 
+#[test]
+fn a_librarys_module_beside_the_card_does_not_spoil_the_skill() {
+    let world = World::with(&[("skills/tides/SKILL.md", CARD)]);
+    world.write(
+        "skills/tides/sql.wasm",
+        wat::parse_str(r#"(module (import "env" "f" (func)))"#).unwrap(),
+    );
+    assert!(world.run(&["show", "tides"]).succeeded().stdout.contains("used without sql.wasm"));
+}
+
 #[tokio::test]
 async fn any_edit_is_a_new_version_which_the_old_one_never_sees() {
     let world = World::with(&[("skills/tides/SKILL.md", CARD), ("skills/tides/deep/a.txt", "old")]);

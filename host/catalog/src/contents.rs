@@ -1,6 +1,7 @@
 //! What one version of a skill consists of, whoever may do what with it.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -67,11 +68,18 @@ impl Loader {
             )));
         }
         let (digest, path) = self.snapshots.of(folder, &tree).await?;
-        let program = match components[..] {
-            [one] => Some(self.sandbox.load(name, Binary::File(path.join(one))).await?.into()),
-            _ => None,
-        };
-        let card = tree.card().map(|file| read_card(&path.join(file))).transpose()?;
+        let mut card = tree.card().map(|file| read_card(&path.join(file))).transpose()?;
+        let mut program = None;
+        if let [one] = components[..] {
+            let file = path.join(one);
+            match (self.sandbox.load(name, Binary::File(file.clone())).await, &mut card) {
+                // It is more likely the file of some library for browsers than the skill's own.
+                (Err(error), Some(card)) if !error.may_pass() && is_core_module(&file) => {
+                    card.warnings.push(format!("is used without {one}, since {error}"));
+                }
+                (loaded, _) => program = Some(loaded?.into()),
+            }
+        }
         let has_scripts = card.is_some() && tree.paths().any(python::is_needed_for);
         let interpreter = has_scripts.then(|| self.interpreter.clone());
         interpreter.iter().for_each(Interpreter::expect_use);
@@ -86,6 +94,12 @@ impl Contents {
     pub(crate) fn is_lost(&self) -> bool {
         self.folder.as_ref().is_some_and(|folder| !folder.path.exists())
     }
+}
+
+fn is_core_module(path: &Path) -> bool {
+    let mut start = [0; 8];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"\0asm\x01\0\0\0"
 }
 
 fn read_card(path: &Path) -> Result<Card, LoadError> {

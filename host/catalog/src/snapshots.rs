@@ -6,9 +6,10 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
+use parking_lot::Mutex;
 use skillcell_core::Digest;
 use skillcell_package::Tree;
 use tokio::sync::Semaphore;
@@ -19,15 +20,21 @@ const NOTE_LIFETIME: Duration = Duration::from_hours(30 * 24);
 /// A copy that no folder is like any more may still be in use for a while.
 const COPY_LIFETIME: Duration = Duration::from_hours(24);
 
+/// Listing copies the skills of a stranger's project, whose files may be sparse or alike and so have
+/// cost nothing to fetch. This is how much it may copy in one period, which starts with a pruning.
+const BYTES_PER_PERIOD: u64 = 4 << 30;
+const PERIOD: Duration = Duration::from_hours(1);
+
 pub(crate) struct Snapshots {
     root: PathBuf,
     copiers: Semaphore,
-    pruned: Once,
+    /// When the period began, and the bytes copied in it.
+    period: Mutex<Option<(Instant, u64)>>,
 }
 
 impl Snapshots {
     pub(crate) fn new(root: PathBuf) -> Self {
-        Self { root, copiers: Semaphore::new(4), pruned: Once::new() }
+        Self { root, copiers: Semaphore::new(4), period: Mutex::default() }
     }
 
     /// The digest of the `tree` in `folder`, and the real path of its copy. It is read only if it has
@@ -46,11 +53,17 @@ impl Snapshots {
         tree.settle().await;
         let (_copier, own, tree) = (self.copiers.acquire().await, self.clone(), tree.clone());
         let copy = move || {
+            // The earlier copy's lifetime starts now, when it is replaced.
+            if let Some((_, earlier)) =
+                read_note(&note).and_then(|(_, earlier)| own.find(earlier).ok())
+            {
+                fs::File::open(earlier)?.set_modified(SystemTime::now())?;
+            }
+            own.spend(tree.bytes())?;
             let digest = own.store(&tree)?;
             let mut file = tempfile::NamedTempFile::new_in(&own.root)?;
             file.write_all(&serde_json::to_vec(&(fingerprint, digest))?)?;
             file.persist(note)?;
-            own.pruned.call_once(|| own.prune());
             own.find(digest)
         };
         tokio::task::spawn_blocking(copy).await?
@@ -58,6 +71,22 @@ impl Snapshots {
 
     fn find(&self, digest: Digest) -> io::Result<(Digest, PathBuf)> {
         Ok((digest, self.root.join(digest.to_string()).canonicalize()?))
+    }
+
+    fn spend(&self, bytes: u64) -> io::Result<()> {
+        let mut period = self.period.lock();
+        period.take_if(|(start, _)| start.elapsed() > PERIOD);
+        let (_, spent) = period.get_or_insert_with(|| {
+            self.prune();
+            (Instant::now(), 0)
+        });
+        if *spent + bytes > BYTES_PER_PERIOD {
+            return Err(io::Error::other(
+                "4 GiB of skills' files have been copied within the hour",
+            ));
+        }
+        *spent += bytes;
+        Ok(())
     }
 
     fn store(&self, tree: &Tree) -> io::Result<Digest> {

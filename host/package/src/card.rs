@@ -28,13 +28,12 @@ impl Card {
 
     /// Any text is a card: what is missing or malformed becomes a warning.
     pub fn parse(text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let (front, body) = split(&text).unwrap_or(("", &text));
         let mut warnings = Vec::new();
-        let yaml = (front.len() <= MAX_FRONT_MATTER_BYTES).then(|| serde_saphyr::from_str(front));
-        let fields = match yaml {
+        let fields = match (front.len() <= MAX_FRONT_MATTER_BYTES).then(|| yaml(front)).flatten() {
             _ if front.trim().is_empty() => Map::new(),
-            Some(Ok(Value::Object(fields))) => fields,
+            Some(Value::Object(fields)) => fields,
             _ => {
                 warnings.push("its front matter is not valid YAML, and was read key by key".into());
                 key_by_key(front)
@@ -58,6 +57,12 @@ impl Card {
         let in_metadata = self.fields.get("metadata").and_then(|all| all.get("version"));
         words(in_metadata.or(self.fields.get("version")))
     }
+}
+
+/// Aliases are refused, since a few lines of them can come to gigabytes.
+fn yaml(text: &str) -> Option<Value> {
+    let options = serde_saphyr::options! { budget: serde_saphyr::budget! { max_aliases: 0 } };
+    serde_saphyr::from_str_with_options(text, options).ok()
 }
 
 /// The front matter and the rest.
@@ -85,8 +90,8 @@ fn key_by_key(front: &str) -> Map<String, Value> {
         }
     }
     let parse = |(key, text): (&str, String)| {
-        let value = match serde_saphyr::from_str(&format!("key:{text}\n")) {
-            Ok(Value::Object(mut one)) if one.contains_key("key") => one["key"].take(),
+        let value = match yaml(&format!("key:{text}\n")) {
+            Some(Value::Object(mut one)) if one.contains_key("key") => one["key"].take(),
             _ => one_line(text.trim().trim_matches(['"', '\''])).into(),
         };
         (key.to_owned(), value)
@@ -137,6 +142,7 @@ mod tests {
             format!("\u{feff}{CLEAN}"),
             format!("\n\n{CLEAN}"),
             CLEAN.replace('\n', "\r\n"),
+            CLEAN.replace('\n', "\r"),
             CLEAN.replacen("---", "--- ", 2),
             CLEAN.trim_end().into(),
         ] {
@@ -171,11 +177,10 @@ mod tests {
     }
 
     #[test]
-    fn aliases_that_multiply_cost_nothing() {
-        let level =
-            |at: usize| format!("a{at}: &a{at} [{}]\n", vec![format!("*a{}", at - 1); 9].join(","));
-        let levels: String = (1..12).map(level).collect();
-        let card = Card::parse(&format!("---\na0: &a0 [x]\n{levels}description: Fine\n---\n"));
+    fn aliases_are_not_expanded() {
+        let card =
+            Card::parse("---\nbomb: [&a [x, x], &b [*a, *a], [*b, *b]]\ndescription: Fine\n---\n");
+        assert!(card.fields["bomb"].is_string());
         assert_eq!(card.description, "Fine");
     }
 }

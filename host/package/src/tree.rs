@@ -63,7 +63,7 @@ impl Tree {
             let target = folder.join(link).metadata()?;
             tree.files.extend(target.is_file().then(|| (link.clone(), target.into())));
         }
-        if tree.files.values().map(Stamp::size).fold(0, u64::saturating_add) > Self::MAX_BYTES {
+        if tree.bytes() > Self::MAX_BYTES {
             return Err(io::Error::other(format!("it is over {} MiB", Self::MAX_BYTES >> 20)));
         }
         Ok(tree)
@@ -72,6 +72,11 @@ impl Tree {
     /// The files' paths within the folder, in order.
     pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
         self.files.keys().map(String::as_str)
+    }
+
+    /// What its files come to.
+    pub fn bytes(&self) -> u64 {
+        self.files.values().map(Stamp::size).fold(0, u64::saturating_add)
     }
 
     /// The folders below the skill's own.
