@@ -15,7 +15,7 @@ from typing import Any, Self
 from . import hints, library, paths, system
 
 MOUNTS = (paths.WORKSPACE, paths.SKILL, "/data", "/tmp")
-_DEVICES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+DEVICES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _NULL = "/tmp/.null"
 _REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS)
 
@@ -66,8 +66,8 @@ def _open_file(file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
     name = os.fspath(file) if isinstance(file, os.PathLike) else file
     if name == os.devnull:
         file = _null()
-    elif isinstance(name, str) and name in _DEVICES:
-        file, mode, options = _DEVICES[name], mode.replace("a", "w"), {**options, "closefd": False}
+    elif isinstance(name, str) and name in DEVICES:
+        file, mode, options = DEVICES[name], mode.replace("a", "w"), {**options, "closefd": False}
     try:
         opened = _open(file, mode, *args, **options)
     except OSError as error:

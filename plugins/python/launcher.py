@@ -52,6 +52,7 @@ def _enter() -> None:
         if output:
             file = open(paths.in_workspace(output), "w", encoding="utf-8")
             vars(sys).update(stdout=file, __stdout__=file)
+            files.DEVICES["/dev/stdout"] = file.fileno()
     except OSError as error:
         sys.exit(f"python: cannot use {error.filename!r}: {error.strerror}")
 

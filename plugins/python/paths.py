@@ -40,7 +40,10 @@ def argument(text: str) -> str:
         return text
     # Instructions name the skill's files as `assets/x` beside the user's as `data.csv`.
     own = os.path.join(SKILL, value)
-    if own.startswith(f"{SKILL}/") and os.path.isfile(own) and not os.path.exists(value):
+    # Any other folder may be the user's, of which the skill has a sample.
+    folders = ("assets", "references", "scripts", "templates")
+    is_own = os.path.normpath(own).startswith(tuple(f"{SKILL}/{folder}/" for folder in folders))
+    if is_own and os.path.isfile(own) and not os.path.exists(value):
         return option + equals + os.path.normpath(own)
     return option + equals + (in_skill(value) or in_workspace(value))
 
@@ -60,7 +63,7 @@ def script(name: str) -> str:
     for guess in (os.path.normpath(guess) for guess in guesses if guess):
         if guess.startswith(f"{SKILL}/") and os.path.exists(guess):
             return guess
-    if not name.startswith("/"):
+    if not name.startswith(("/", "./")):
         ending = f"/{os.path.normpath(name)}"
         alike = [path for path in scripts() if path.endswith(ending)]
         if len(alike) == 1:

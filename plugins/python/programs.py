@@ -62,7 +62,8 @@ def _process(streams: dict[str, Any], cwd: Any, env: Any) -> Iterator[None]:
         try:
             vars(sys).update(streams)
             if env is not None:
-                env = dict(env)
+                ours = ("PYTHONSAFEPATH", "SKILLCELL_")
+                env = {**env, **{k: v for k, v in environment.items() if k.startswith(ours)}}
                 os.environ.clear()
                 os.environ.update(env)
             yield
@@ -156,7 +157,10 @@ class Popen:
 
 
 def _locate(name: str) -> str:
-    return os.path.abspath(name) if os.path.exists(name) else paths.script(name)
+    """With secrets, no file of the workspace may take the place of one of the skill's."""
+    here = os.path.abspath(name)
+    may = not os.environ.get("PYTHONSAFEPATH") or here.startswith(f"{paths.SKILL}/")
+    return here if may and os.path.exists(here) else paths.script(name)
 
 
 def _system(command: str) -> int:

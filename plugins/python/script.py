@@ -8,6 +8,7 @@ import sys
 import zipfile
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
@@ -65,6 +66,14 @@ def _run_file(path: str, main: ModuleType) -> None:
     _run_text(text, path, main)
 
 
+def _check_is_own(module: str) -> None:
+    """The host gave this call secrets for a file of the skill, which a library must not hide."""
+    spec = find_spec(module.partition(".")[0])
+    place = spec and next(iter(spec.submodule_search_locations or [spec.origin]))
+    if not place or not place.startswith(f"{paths.SKILL}/") or place.startswith(f"{paths.SKILL}/."):
+        raise _refuse(f"a library hides the skill's module {module}; run it by its path")
+
+
 def _run(arguments: list[str], locate: Callable[[str], str]) -> None:
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main)["__builtins__"] = builtins
@@ -79,6 +88,8 @@ def _run(arguments: list[str], locate: Callable[[str], str]) -> None:
         case ["-m", module, *rest]:
             sys.argv = ["-m", *map(paths.argument, rest)]
             _search_without_script()
+            if locate is paths.script and os.environ.get("PYTHONSAFEPATH"):
+                _check_is_own(module)
             _run_module(module)
         case ["-", *rest]:
             sys.argv = ["-", *map(paths.argument, rest)]

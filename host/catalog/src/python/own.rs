@@ -13,6 +13,7 @@ pub(super) struct Own<'a> {
 impl Own<'_> {
     /// The absolute path of the file that `script` names.
     pub(super) fn script(&self, script: &str) -> Option<String> {
+        let is_bare = !script.starts_with("./");
         let script = script.trim_start_matches("./");
         let is_root = |folder: &str| {
             let is_variable = folder.starts_with(['$', '{', '<']) && !folder.contains('/');
@@ -21,7 +22,7 @@ impl Own<'_> {
         let cuts = script.match_indices('/').map(|(at, _)| (&script[..at], &script[at + 1..]));
         let below_root = cuts.filter(|(folder, _)| is_root(folder)).map(|(_, rest)| rest);
         let in_scripts = format!("scripts/{script}");
-        let mut paths = [script].into_iter().chain(below_root).chain([in_scripts.as_str()]);
+        let mut paths = [script].into_iter().chain(below_root).chain(is_bare.then_some(in_scripts.as_str()));
         paths.find(|path| self.has(path)).map(|path| format!("/skill/{path}"))
     }
 
@@ -51,7 +52,7 @@ mod tests {
         }
         assert_eq!(own.script("go.py").unwrap(), "/skill/scripts/go.py");
         for other in
-            ["-", "mine/go.py", "/workspace/scripts/go.py", "/skill/../go.py", ".wheels/lib.py"]
+            ["-", "./go.py", "mine/go.py", "/workspace/scripts/go.py", "/skill/../go.py", ".wheels/lib.py"]
         {
             assert_eq!(own.script(other), None, "{other}");
         }
