@@ -53,8 +53,15 @@ print(requests.get(sys.argv[-1], headers=headers).text)
 #[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
 fn only_the_skills_own_files_can_use_its_secrets() {
     let indirect = "import os, helper; assert 'TOKEN' in os.environ";
-    let world =
-        world_with(&[("scripts/send.py", SEND), ("main.py", indirect), ("helper.py", SEND)]);
+    let parent = "import subprocess, sys\n\
+        subprocess.run([sys.executable, 'scripts/send.py', *sys.argv[1:]], check=True)";
+    let world = world_with(&[
+        ("scripts/send.py", SEND),
+        ("main.py", indirect),
+        ("helper.py", SEND),
+        ("parent.py", parent),
+        ("timeit/__main__.py", ""),
+    ]);
     let web = Web::start();
     world.configure(&format!(
         "[secrets.TOKEN]\nhosts = ['{0}']\nheader = 'X-Token'\n\
@@ -83,6 +90,7 @@ fn only_the_skills_own_files_can_use_its_secrets() {
         json!({ "module": "scripts.send", "cwd": "shadows" }),
         json!({ "script": "main.py", "cwd": "shadows" }),
         json!({ "module": "main", "cwd": "shadows" }),
+        json!({ "script": "parent.py", "cwd": "shadows" }),
     ] {
         assert!(sends_secret(own.clone()), "{own}");
     }
@@ -96,4 +104,9 @@ fn only_the_skills_own_files_can_use_its_secrets() {
     ] {
         assert!(!sends_secret(other.clone()), "{other}");
     }
+    let hidden = world
+        .call_command("demo run", json!({ "module": "timeit" }))
+        .env("TOKEN", "s3cr3t")
+        .output();
+    assert!(Ran::from(hidden.unwrap()).stderr.contains("a library hides"));
 }

@@ -22,7 +22,8 @@ impl Own<'_> {
         let cuts = script.match_indices('/').map(|(at, _)| (&script[..at], &script[at + 1..]));
         let below_root = cuts.filter(|(folder, _)| is_root(folder)).map(|(_, rest)| rest);
         let in_scripts = format!("scripts/{script}");
-        let mut paths = [script].into_iter().chain(below_root).chain(is_bare.then_some(in_scripts.as_str()));
+        let mut paths =
+            [script].into_iter().chain(below_root).chain(is_bare.then_some(in_scripts.as_str()));
         paths.find(|path| self.has(path)).map(|path| format!("/skill/{path}"))
     }
 
@@ -51,9 +52,14 @@ mod tests {
             assert_eq!(found.unwrap(), "/skill/scripts/go.py");
         }
         assert_eq!(own.script("go.py").unwrap(), "/skill/scripts/go.py");
-        for other in
-            ["-", "./go.py", "mine/go.py", "/workspace/scripts/go.py", "/skill/../go.py", ".wheels/lib.py"]
-        {
+        for other in [
+            "-",
+            "./go.py",
+            "mine/go.py",
+            "/workspace/scripts/go.py",
+            "/skill/../go.py",
+            ".wheels/lib.py",
+        ] {
             assert_eq!(own.script(other), None, "{other}");
         }
         assert!(own.has_module("scripts.go") && own.has_module("app"));
