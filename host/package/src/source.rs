@@ -63,6 +63,15 @@ impl SkillSource {
         }
         Ok(source)
     }
+
+    /// Whether it is on this machine, and not known to be within `folder`.
+    pub fn is_local_outside(&self, folder: &Path) -> bool {
+        match &self.place {
+            Place::Local(path) => path.canonicalize().is_ok_and(|real| !real.starts_with(folder)),
+            Place::Git(repository) => repository.url.to_ascii_lowercase().starts_with("file:"),
+            Place::Web(_) | Place::Registry(_) => false,
+        }
+    }
 }
 
 impl FromStr for SkillSource {

@@ -40,6 +40,10 @@ impl Unpacker {
     /// Takes one file or link, as its Unix `mode` says.
     pub(crate) fn add(&mut self, path: &str, mode: u32, body: impl Read) -> Result<(), FetchError> {
         let Some(path) = checked(path)? else { return Ok(()) };
+        // With that, git takes a folder for a repository, and runs what its `config` says.
+        if Path::new(&path).file_name().is_some_and(|name| name.eq_ignore_ascii_case("HEAD")) {
+            return Err(FetchError::refused(format!("{path:?} could make a git repository of it")));
+        }
         self.entries += 1;
         let folders = Path::new(&path).ancestors().skip(1);
         self.folders.extend(folders.map(Path::to_owned));

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use skillcell_catalog::Identity;
 use skillcell_core::{Digest, SkillName};
+use skillcell_package::Pin;
 
 use crate::config::replace_file;
 use crate::{Error, Scope};
@@ -88,6 +89,14 @@ impl Trust {
         self.insert(Entry::of_server(name, scope, digest));
     }
 
+    pub(crate) fn covers_source(&self, name: &SkillName, pin: &Pin) -> bool {
+        self.trusted.contains(&Entry::of_source(name, pin))
+    }
+
+    pub(crate) fn add_source(&mut self, name: &SkillName, pin: &Pin) {
+        self.insert(Entry::of_source(name, pin));
+    }
+
     /// Forgets the servers called `name`, and says whether there were any.
     pub(crate) fn remove_servers(&mut self, name: &SkillName) -> bool {
         let settings = [Scope::User, Scope::Project].map(server_setting);
@@ -122,6 +131,11 @@ impl Trust {
 impl Entry {
     fn is_about(&self, other: &Self) -> bool {
         (&self.skill, &self.setting) == (&other.skill, &other.setting)
+    }
+
+    fn of_source(name: &SkillName, Pin { source, path, signer, .. }: &Pin) -> Self {
+        let was = serde_json::json!([source, path, signer]).to_string();
+        Self { skill: name.clone(), setting: "its source".into(), was }
     }
 
     /// A server is trusted as a whole, by the digest of its definition.

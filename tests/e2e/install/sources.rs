@@ -131,3 +131,11 @@ async fn a_url_is_downloaded_and_its_credentials_are_not_kept() {
     assert_eq!(pin(&world, "tides")["source"].as_str().unwrap(), format!("http://{host}/moved"));
     assert_eq!(world.call("one run", json!({})).json(), 1);
 }
+
+#[test]
+fn a_skill_cannot_bring_a_git_repository_or_wheels_of_its_own() {
+    with_source(&[("sub/HEAD", "ref: refs/heads/a")])
+        .run(&["add", "../tides"])
+        .failed(2, &["git repository"]);
+    assert!(!with_added(&[(".wheels/h.py", "")]).path("skills/tides/.wheels").exists());
+}

@@ -80,3 +80,20 @@ fn a_component_can_become_a_folder() {
     world.run(&["update"]).succeeded();
     assert_eq!(files_in(&world, "skills"), [".gitattributes", "tides/SKILL.md"]);
 }
+
+#[test]
+fn a_lock_file_that_the_user_did_not_write_renews_no_grant_and_copies_no_private_folder() {
+    let world = with_added(&[]);
+    world.run(&["grant", "tides", "--net", "mine.test"]).succeeded();
+    let (lock, source) = (world.read("skillcell.lock"), pin(&world, "tides")["source"].clone());
+    let source = source.as_str().unwrap();
+    for folder in ["../private", "theirs"] {
+        world.write(&format!("{folder}/SKILL.md"), "Other instructions");
+    }
+    world.write("skillcell.lock", lock.replace(source, "../private"));
+    world.run(&["update", "tides", "--yes"]).failed(2, &["outside the project"]);
+
+    world.write("skillcell.lock", lock.replace(source, "./theirs"));
+    world.run(&["update", "tides", "--yes"]).succeeded();
+    assert_eq!(granted(&world, "tides"), json!([]));
+}

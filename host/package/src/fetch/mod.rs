@@ -79,6 +79,12 @@ impl Fetched {
             return Err(FetchError::refused("it is one component, which has no use for wheels"));
         }
         blocking(move || {
+            // Wheels come from the index alone, so that the lock file and `update` account for them.
+            let shipped = self.package.path().join(crate::wheels::FOLDER);
+            if shipped.is_dir() {
+                std::fs::remove_dir_all(shipped)?;
+                self.package = Package::read(self.package.path())?;
+            }
             let wheels = Wheels::install(&self.package, &named, &programs)?;
             self.package = Package::read(self.package.path())?;
             Ok((self, wheels))

@@ -91,6 +91,9 @@ impl Wheels {
             let headers = metadata.lines().take_while(|line| !line.is_empty());
             let needs = headers.filter_map(|line| line.strip_prefix("Requires-Dist:"));
             queue.extend(wheels.parse(needs.map(|need| need.trim().into()), extras));
+            if seen.len() > 10 * MAX_PACKAGES || queue.len() > 100 * MAX_PACKAGES {
+                return Err(FetchError::TooLarge("1,000 requirements"));
+            }
         }
         Ok(wheels)
     }
@@ -150,6 +153,7 @@ fn download(wanted: &Requirement, folder: &Path, programs: &SearchPath) -> Resul
     let mut pip = programs.command("python3");
     pip.args(["-I", "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--dest=."])
         .args(["--quiet", "--no-input", "--disable-pip-version-check", "--retries=1"])
+        .arg("--no-cache-dir")
         .args(["--python-version", PYTHON_VERSION])
         .args(tags.split(' '))
         .arg(format!("{}{}", wanted.name, wanted.versions))

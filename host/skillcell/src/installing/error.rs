@@ -39,6 +39,10 @@ pub enum InstallError {
     Edited { path: PathBuf, how: &'static str },
     #[error("`{name}` would lose {package}, so it stays as it is: {why}")]
     WheelLost { name: SkillName, package: String, why: String },
+    #[error(
+        "the lock file takes `{name}` from {from}, which is yours and outside the project; if you mean that, remove the skill and add it yourself"
+    )]
+    Outside { name: SkillName, from: String },
     #[error("another command changed `{0}` in the meantime; try again")]
     Overtaken(SkillName),
     #[error("{} is a link, which could lead anywhere; replace it with what it stands for", .0.display())]

@@ -75,10 +75,11 @@ pub(super) fn forget(
 
 /// No skill's name has a dot, so none can reach it there.
 fn set_aside(data: &Path) -> io::Result<()> {
-    let aside = data.with_extension("removed");
-    if data.exists() {
-        aside.exists().then(|| fs::remove_dir_all(&aside)).transpose()?;
-        fs::rename(data, aside)?;
+    if !data.exists() {
+        return Ok(());
     }
-    Ok(())
+    let numbered = (2..).map(|number| format!("removed{number}"));
+    let mut places =
+        ["removed".into()].into_iter().chain(numbered).map(|end: String| data.with_extension(end));
+    fs::rename(data, places.find(|place| !place.exists()).expect("there is no last number"))
 }

@@ -83,6 +83,12 @@ impl Host {
         Ok(Shelf::of(&self.0.user.layers(), scope)?.pin(name)?.clone())
     }
 
+    /// Whether the user added the skill from the source that `pin` names. If not, the pin says only
+    /// what the author of the lock file wants it to.
+    pub fn chose_source(&self, name: &SkillName, pin: &Pin, scope: Scope) -> bool {
+        self.0.user.layers().of(scope).trust.covers_source(name, pin)
+    }
+
     /// Fetches a new skill, for [`Self::install`].
     pub async fn fetch_addition(&self, mut addition: Addition) -> Result<Candidate, Error> {
         let shown = addition.source.to_string();
@@ -102,6 +108,12 @@ impl Host {
         let pin = shelf.pin(name)?.clone();
         let source = SkillSource::in_lock(&pin.source, shelf.base());
         let source = source.map_err(InstallError::of(&pin.source))?;
+        let is_ours = scope == Scope::User || self.chose_source(name, &pin, scope);
+        if !is_ours && source.is_local_outside(shelf.base()) {
+            return Err(InstallError::Outside { name: name.clone(), from: pin.source }.into());
+        } else if shelf.place_of(name).is_none() && self.is_taken(name) {
+            return Err(InstallError::Taken(name.clone()).into());
+        }
         let named: Vec<_> = with.iter().map(|one| one.name().to_owned()).collect();
         with.extend(
             pin.with.iter().filter(|one| !named.iter().any(|own| own == one.name())).cloned(),
@@ -132,6 +144,9 @@ impl Host {
         let Candidate { name, scope, pin, earlier, fetched, .. } = candidate;
         self.change_settings(|layers| {
             let shelf = Shelf::of(layers, *scope)?;
+            let is_chosen = earlier
+                .as_ref()
+                .is_none_or(|earlier| layers.of(*scope).trust.covers_source(name, earlier));
             match earlier {
                 None => {
                     self.check_vacant(&shelf, name)?;
@@ -146,6 +161,9 @@ impl Host {
                     return shelf.repin(name, pin);
                 }
                 Some(earlier) => shelf.check_edits(name, Some(earlier.digest), edits)?,
+            }
+            if is_chosen {
+                layers.of_mut(*scope).trust.add_source(name, pin);
             }
             shelf.put(name, &fetched.package, pin)
         })?;
@@ -199,15 +217,16 @@ impl Host {
         Ok(Candidate { name, pin, summary, wheels, changes: None, scope, fetched, earlier })
     }
 
-    fn check_vacant(&self, shelf: &Shelf, name: &SkillName) -> Result<(), InstallError> {
+    fn is_taken(&self, name: &SkillName) -> bool {
         // Some filesystems ignore case, and a name is also that of the skill's data.
         let is_same = |own: &SkillName| own.as_str().eq_ignore_ascii_case(name.as_str());
+        self.0.catalog.names().iter().any(is_same) || self.server(name.as_str()).is_some()
+    }
+
+    fn check_vacant(&self, shelf: &Shelf, name: &SkillName) -> Result<(), InstallError> {
         if shelf.pin(name).is_ok() {
             Err(InstallError::Added { name: name.clone(), scope: shelf.scope })
-        } else if shelf.place_of(name).is_some()
-            || self.0.catalog.names().iter().any(is_same)
-            || self.server(name.as_str()).is_some()
-        {
+        } else if shelf.place_of(name).is_some() || self.is_taken(name) {
             Err(InstallError::Taken(name.clone()))
         } else {
             Ok(())

@@ -150,7 +150,10 @@ async fn update_one(
 
     let skill = host.skill(name.as_str()).await?;
     let lapsed = host.lapsed(&skill, pin.digest);
-    if !lapsed.is_empty() {
+    if !host.chose_source(name, &candidate.pin, scope) {
+        // The old digest is the lock file's word, and may be that of another skill of the user's.
+        consent::review_trust(session, &[skill])?;
+    } else if !lapsed.is_empty() {
         terminal::status("These grants were for the old code:");
         lapsed.iter().for_each(|setting| terminal::status(&format!("  {setting}")));
         if update.yes || confirm("Renew them?") {
