@@ -69,7 +69,7 @@ def _run_file(path: str, main: ModuleType) -> None:
 def _check_is_own(module: str) -> None:
     """The host gave this call secrets for a file of the skill, which a library must not hide."""
     spec = find_spec(module.partition(".")[0])
-    place = spec and next(iter(spec.submodule_search_locations or [spec.origin]))
+    place = spec and next(iter(spec.submodule_search_locations or [spec.origin or ""]))
     if not place or not place.startswith(f"{paths.SKILL}/") or place.startswith(f"{paths.SKILL}/."):
         raise _refuse(f"a library hides the skill's module {module}; run it by its path")
 
