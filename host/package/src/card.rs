@@ -33,7 +33,8 @@ impl Card {
         let mut warnings = Vec::new();
         let fields = match (front.len() <= MAX_FRONT_MATTER_BYTES).then(|| yaml(front)).flatten() {
             _ if front.trim().is_empty() => Map::new(),
-            Some(Value::Object(fields)) => fields,
+            // With no space after its colon, a key runs on into the text.
+            Some(Value::Object(fields)) if !fields.keys().any(|key| key.contains(':')) => fields,
             _ => {
                 warnings.push("its front matter is not valid YAML, and was read key by key".into());
                 key_by_key(front)
