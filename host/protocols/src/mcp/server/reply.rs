@@ -147,8 +147,8 @@ mod tests {
         assert_eq!(sent("image/svg+xml", b"<svg/>")["resource"]["mimeType"], "image/svg+xml");
     }
 
-    #[test]
-    fn attachments_past_the_limit_are_counted() {
+    #[tokio::test]
+    async fn attachments_past_the_limit_are_counted() {
         let server = Server::new(Arc::new(Vec::<Arc<dyn Tool>>::new()), Selection::default());
         let empty = Attachment { media_type: String::new(), content: Content::Bytes(Vec::new()) };
         let attachments = vec![empty; ATTACHMENTS + 2];
