@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use url::{Host, Url};
+use url::Url;
 
 use super::RegistryError;
+use crate::source::is_loopback;
 
 /// `REGISTRY/REPOSITORY`, with a `:TAG` (by default `latest`) or an `@DIGEST`.
 #[derive(Clone, Debug)]
@@ -62,15 +63,6 @@ impl Reference {
             true => self.is_local() && matches!(url.scheme(), "http" | "https"),
             false => url.scheme() == "https",
         }
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 
