@@ -10,6 +10,7 @@ mod discover;
 mod entry;
 mod error;
 mod instructions;
+mod offer;
 mod policy;
 mod python;
 mod scan;

@@ -132,3 +132,43 @@ impl Snapshots {
 fn read_note(path: &Path) -> Option<(Digest, Digest)> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn copy(snapshots: &Arc<Snapshots>, folder: &Path, text: &str) -> io::Result<PathBuf> {
+        fs::write(folder.join("SKILL.md"), text)?;
+        Ok(snapshots.of(folder, &Tree::read(folder)?.into()).await?.1)
+    }
+
+    fn age(copy: &Path) {
+        let long_ago = SystemTime::now() - 2 * COPY_LIFETIME;
+        fs::File::open(copy).unwrap().set_modified(long_ago).unwrap();
+    }
+
+    #[tokio::test]
+    async fn a_copy_outlives_its_replacement_by_a_day_however_old_it_is() {
+        let [cache, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let snapshots = Arc::new(Snapshots::new(cache.path().into()));
+        let first = copy(&snapshots, folder.path(), "one").await.unwrap();
+        age(&first);
+        let second = copy(&snapshots, folder.path(), "second").await.unwrap();
+        snapshots.prune();
+        assert!(first.exists());
+
+        [&first, &second].into_iter().for_each(|copy| age(copy));
+        snapshots.prune();
+        assert_eq!((first.exists(), second.exists()), (false, true));
+    }
+
+    #[tokio::test]
+    async fn copying_stops_at_the_bound_of_a_period() {
+        let [cache, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let snapshots = Arc::new(Snapshots::new(cache.path().into()));
+        snapshots.spend(BYTES_PER_PERIOD - 3).unwrap();
+        copy(&snapshots, folder.path(), "one").await.unwrap();
+        let refusal = copy(&snapshots, folder.path(), "1").await.unwrap_err();
+        assert!(refusal.to_string().contains("4 GiB"), "{refusal}");
+    }
+}
