@@ -75,6 +75,28 @@ async fn a_report_written_before_a_failure_lands_only_when_asked_for() {
 
 #[tokio::test]
 #[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
+async fn the_device_of_standard_output_follows_it_into_a_file() {
+    let world = world_with(&[]);
+    let code = "print('a', flush=True)\nwith open('/dev/stdout', 'a') as out: out.write('b')";
+    let input = json!({ "code": code, "stdout_file": "out" });
+    let outcome = succeeded(run(&world.host(ALL), "python", input).await);
+    assert_eq!((&outcome.data["stdout"], world.read("out")), (&json!(""), "a\nb".into()));
+}
+
+#[test]
+#[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
+fn a_flow_says_how_to_land_what_a_failed_step_wrote() {
+    let world = world_with(&[("lint.py", "open('report', 'w').write('bad'); exit(1)")]);
+    world.configure("[skills.demo]\nwrite = ['report']");
+    world.write("flow.toml", "[steps.lint]\ntool = 'demo__run'\ninput.script = 'lint.py'");
+    let ran = world.run(&["run", "flow.toml"]);
+    let id = ran.stderr.split_once("`skillcell apply ").and_then(|(_, rest)| rest.split_once('`'));
+    world.run(&["apply", id.unwrap_or_else(|| panic!("{ran:#?}")).0]).succeeded();
+    assert_eq!(world.read("report"), "bad");
+}
+
+#[tokio::test]
+#[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
 async fn the_limits_hold() {
     let world = world_with(&[]);
     for (limit, code, kind) in [

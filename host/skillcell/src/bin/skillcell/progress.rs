@@ -97,6 +97,10 @@ fn ending(outcome: &Outcome) -> (&'static str, String) {
         Status::Success => ("done ", time),
         Status::Partial => ("done ", format!("{time}, in part: {:.200}", outcome.message)),
         Status::Waiting => ("wait ", format!("{:.200}", outcome.message)),
+        // Each call's writes are held under its own id, so the run's outcome cannot list them.
+        Status::Error { kind } if !outcome.discarded.is_empty() => {
+            ("fail ", format!("{time}: {kind}; `skillcell apply {}` lands its writes", outcome.id))
+        }
         Status::Error { kind } => ("fail ", format!("{time}: {kind}")),
     }
 }
