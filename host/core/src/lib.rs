@@ -9,6 +9,7 @@ mod digest;
 pub mod directory;
 mod event;
 mod failure;
+mod loopback;
 mod name;
 mod outcome;
 mod parts;
@@ -26,6 +27,7 @@ pub use context::{Console, Context, StepKey};
 pub use digest::Digest;
 pub use event::{Event, Level, Observer, Tokens};
 pub use failure::{ErrorKind, Failure};
+pub use loopback::{is_loopback, is_loopback_host};
 pub use name::{
     InvalidName, SkillName, acceptable_name, check_name, did_you_mean, split_tool_name,
 };

@@ -3,6 +3,7 @@
 pub(crate) mod building;
 mod confinement;
 mod exec;
+mod https;
 mod parity;
 mod run;
 

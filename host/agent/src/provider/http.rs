@@ -8,8 +8,8 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
 use reqwest::{Client, Response, Url, redirect};
 use serde::Serialize;
 use serde_json::Value;
+use skillcell_core::is_loopback;
 use sse_stream::SseByteStream;
-use url::Host;
 
 use crate::{ModelError, SetupError};
 
@@ -131,14 +131,6 @@ fn is_document(response: &Response) -> bool {
     label.starts_with(b"application/json") || label.starts_with(b"text/html")
 }
 
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
-    }
-}
-
 /// Such as "Connection refused". The errors around it add only the URL, which may hold a password.
 fn root_cause(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
@@ -157,14 +149,5 @@ mod tests {
         assert_eq!(url("http://localhost").as_str(), "http://localhost/chat/completions");
         assert_eq!(url("http://localhost/v1/").as_str(), "http://localhost/v1/chat/completions");
         assert_eq!(url("http://[::1]/a?v=2").as_str(), "http://[::1]/a/chat/completions?v=2");
-    }
-
-    #[test]
-    fn only_this_machine_is_loopback() {
-        let loopback = |url| is_loopback(&Url::parse(url).unwrap());
-        assert!(
-            ["http://LOCALHOST:1", "http://127.0.0.2", "http://[::1]"].into_iter().all(loopback)
-        );
-        assert!(!["http://localhost.example", "http://192.0.2.1"].into_iter().any(loopback));
     }
 }

@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use skillcell_core::is_loopback_host;
 use url::Host;
 
 /// A host that may be reached: `example.com`, `*.example.com` or an address, with an optional port.
@@ -44,7 +45,9 @@ impl HostGrant {
                         }
                     })
                 }
-                (Host::Domain(own), _) => own == "localhost" && !self.below && is_loopback(host),
+                (Host::Domain(own), _) => {
+                    own == "localhost" && !self.below && is_loopback_host(host)
+                }
                 (own, host) => own == host,
             }
     }
@@ -60,14 +63,6 @@ pub(crate) fn host_at(address: IpAddr) -> Host {
     match address.to_canonical() {
         IpAddr::V4(address) => Host::Ipv4(address),
         IpAddr::V6(address) => Host::Ipv6(address),
-    }
-}
-
-pub(crate) fn is_loopback(host: &Host) -> bool {
-    match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
     }
 }
 

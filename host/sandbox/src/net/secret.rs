@@ -5,9 +5,10 @@ use std::fmt;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
+use skillcell_core::is_loopback_host;
 use url::{Host, Url, form_urlencoded};
 
-use super::hosts::{HostGrant, is_loopback};
+use super::hosts::HostGrant;
 
 /// A value that the host puts into a skill's requests.
 #[derive(Clone)]
@@ -83,7 +84,7 @@ impl Secret {
             return false;
         };
         let host: Host = host.to_owned();
-        (url.scheme() == "https" || is_loopback(&host))
+        (url.scheme() == "https" || is_loopback_host(&host))
             && self.hosts.iter().any(|own| own.covers(&host, port))
     }
 

@@ -9,8 +9,8 @@ use reqwest::{Client, redirect, retry};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::common::client_side_sse::ExponentialBackoff;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use skillcell_core::ErrorKind;
-use url::{Host, Url};
+use skillcell_core::{ErrorKind, is_loopback};
+use url::Url;
 
 use super::MAX_MESSAGE;
 use super::fault::{Fault, root_cause};
@@ -57,7 +57,7 @@ impl Address {
 
     /// Sends a header with every request. Its value is treated as a secret.
     pub fn header(mut self, name: &str, value: &str) -> Result<Self, InvalidAddress> {
-        if self.url.scheme() != "https" && !self.is_loopback() {
+        if self.url.scheme() != "https" && !is_loopback(&self.url) {
             return Err(InvalidAddress::InTheClear);
         }
         let is_free = |name: &HeaderName| {
@@ -104,7 +104,7 @@ impl Address {
             .retry(retry::never())
             .connect_timeout(CONNECT_TIMEOUT)
             .user_agent(concat!("skillcell/", env!("CARGO_PKG_VERSION")));
-        if self.is_loopback() {
+        if is_loopback(&self.url) {
             client = client.no_proxy();
             if self.url.scheme() == "http" {
                 // It need not wait for the system's certificates to load.
@@ -125,14 +125,6 @@ impl Address {
         (resuming.max_times, resuming.base_duration) = (Some(2), Duration::from_millis(250));
         config.retry_config = Arc::new(resuming);
         Ok(StreamableHttpClientTransport::with_client(client, config))
-    }
-
-    fn is_loopback(&self) -> bool {
-        self.url.host().is_some_and(|host| match host {
-            Host::Domain(name) => name == "localhost",
-            Host::Ipv4(address) => address.is_loopback(),
-            Host::Ipv6(address) => address.is_loopback(),
-        })
     }
 }
 
