@@ -38,17 +38,18 @@ impl Registry {
         Self::with("")
     }
 
+    /// The `settings` follow those of the table `http`, and can add to it.
     fn with(settings: &str) -> Self {
         let author = World::with(&[("notes/SKILL.md", CARD), ("../htpasswd", HTPASSWD)]);
         let base = "version: 0.1\nlog: {accesslog: {disabled: true}}\n\
-            storage: {filesystem: {rootdirectory: store}}\nhttp: {addr: '127.0.0.1:0'}\n";
+            storage: {filesystem: {rootdirectory: store}}\nhttp:\n  addr: '127.0.0.1:0'\n";
         author.write("../registry.yml", [base, settings].concat());
         let mut command = Command::new("docker-registry");
         let mut process =
             Running::start(command.args(["serve", "registry.yml"]).current_dir(author.path("..")));
         let mut log = BufReader::new(process.0.stderr.take().unwrap());
         let host = (&mut log).lines().find_map(|line| {
-            Some(line.ok()?.split_once("listening on ")?.1.split_once('"')?.0.to_owned())
+            Some(line.ok()?.split_once("listening on ")?.1.split_once(['"', ','])?.0.to_owned())
         });
         thread::spawn(move || io::copy(&mut log, &mut io::sink()));
         Self { _process: process, host: host.expect("the registry starts"), author }
@@ -107,6 +108,8 @@ fn version(user: &World) -> Value {
 fn assert_refused(ran: Ran, parts: &[&str]) {
     assert_ne!(ran.code, 0, "{ran:#?}");
     assert!(parts.iter().all(|part| ran.stderr.contains(part)), "{parts:?} in {ran:#?}");
+    let error = ran.stderr.lines().find(|line| line.starts_with("error")).unwrap();
+    assert_eq!(error.matches("oci://").count(), 1, "{ran:#?}");
 }
 
 fn login(world: &World, args: &[&str], registry: &str, password: &str) -> Ran {
@@ -158,6 +161,7 @@ async fn a_folder_arrives_as_it_was_and_always_packs_alike() {
     for (year, from, skill) in [(30, ".", "./notes"), (40, "notes", ".")] {
         registry.author.write("notes/scripts/écrire.py", "print(1)\n");
         registry.author.write("notes/count.wasm", numbered(7));
+        registry.author.write("notes/.wheels/certs/cacert.pem", format!("{year}"));
         registry.author.write("notes/.git/config", format!("{year}"));
         let time = std::time::UNIX_EPOCH + std::time::Duration::from_hours(year * 8760);
         fs::File::open(registry.author.path("notes/SKILL.md")).unwrap().set_modified(time).unwrap();
@@ -297,6 +301,55 @@ fn a_login_comes_from_the_environment_or_from_docker() {
     Ran::from(update.unwrap()).succeeded();
 }
 
+#[test]
+#[ignore = "needs docker-registry; scripts/test runs it"]
+fn the_pinned_version_is_restored_after_its_tag_has_moved() {
+    let (registry, user) = (Registry::start(), World::new());
+    registry.publish(1, &[]);
+    user.run(&["add", &registry.at("count")]).succeeded();
+    registry.publish(2, &["--unsigned"]);
+    let clone = World::with(&[("skillcell.lock", &user.read("skillcell.lock"))]);
+    clone.run(&["restore"]).succeeded();
+    assert_eq!((version(&clone), clone.tree()), (json!(1), user.tree()));
+}
+
+/// A registry on loopback is spoken to in plain HTTP, so this one has a name, behind a proxy.
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs docker-registry; scripts/test runs it"]
+async fn a_registry_elsewhere_is_reached_over_tls() {
+    use crate::tls::{Authority, proxy_to};
+
+    let (authority, user) = (Authority::new(), World::new());
+    let (certificate, key) = authority.certify(&["registry.test", "127.0.0.1"]);
+    user.write("../tls.pem", certificate.pem() + &key.serialize_pem());
+    let pem = user.path("../tls.pem");
+    let registry = Registry::with(&format!(
+        "  tls: {{certificate: {pem:?}, key: {pem:?}}}\nauth: {{htpasswd: {{realm: test, path: htpasswd}}}}"
+    ));
+    let (author, proxy) = (&registry.author, proxy_to(&registry.host).await);
+    let run = |world: &World, trusted: &Authority, args: &[&str]| {
+        let logins = json!({ "auths": { "registry.test": { "auth": basic() } } });
+        world.write("../user/.docker/config.json", logins.to_string());
+        trusted.trusted_by(world.command(args).env("HTTPS_PROXY", &proxy))
+    };
+    let at = "oci://registry.test/acme/count";
+    author.write("count.wasm", numbered(1));
+    let (publish, add, stranger) = (["publish", "count.wasm", at], ["add", at], Authority::new());
+    assert_refused(run(author, &stranger, &publish), &["certificate"]);
+    run(author, &authority, &publish).succeeded();
+    assert_refused(run(&user, &stranger, &add), &["certificate"]);
+    assert_refused(run(&user, &authority, &["add", "oci://other.test/count"]), &["certificate"]);
+    run(&user, &authority, &add).succeeded();
+    assert_eq!(version(&user), 1);
+
+    // Unlike the tests' own servers it offers HTTP/2, as most hosts that a guest will call do.
+    let request = format!("probe request --allow-net {}", registry.host);
+    let input = json!({ "url": format!("https://{}/v2/", registry.host) });
+    let answer = authority.trusted_by(&mut user.call_command(&request, input)).succeeded().json();
+    assert!(answer["body"].as_str().unwrap().contains("UNAUTHORIZED"), "{answer}");
+}
+
 /// Each request's path, and its `Authorization`.
 type Seen = Arc<Mutex<Vec<(String, String)>>>;
 
@@ -388,6 +441,7 @@ async fn nothing_is_sent_of_a_skill_that_has_credentials_or_does_not_load() {
     let author = World::with(&[
         ("notes/SKILL.md", CARD),
         ("notes/.env", "KEY=1"),
+        ("notes/.wheels/certs/cacert.pem", ""),
         ("notes/.env.example", "KEY="),
         ("notes/deploy/ID_RSA", "secret"),
         ("broken.wasm", "not WebAssembly"),

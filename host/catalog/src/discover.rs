@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
 use skillcell_core::SkillName;
-use skillcell_package::Card;
+use skillcell_package::{Card, is_wasm};
 
 use crate::{CatalogError, bundled};
 
@@ -112,8 +112,7 @@ pub(crate) fn is_within(path: &Path, folder: &Path) -> bool {
 
 /// A link that leads nowhere counts, as when its target is being rebuilt.
 pub(crate) fn is_component(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm"))
-        && path.metadata().map_or(true, |found| found.is_file())
+    is_wasm(path) && path.metadata().map_or(true, |found| found.is_file())
 }
 
 /// Editors and copying tools leave hidden files beside the real ones.

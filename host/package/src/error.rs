@@ -24,7 +24,7 @@ pub enum FetchError {
     #[error("it has more than {0}, which is the most that a skill may have")]
     TooLarge(&'static str),
     #[error("`{program}` is not installed, and {needed_for} needs it")]
-    NoProgram { program: String, needed_for: &'static str },
+    NoProgram { program: &'static str, needed_for: &'static str },
     #[error("{program} failed: {said}")]
     Program { program: &'static str, said: String },
     #[error("it is not a sound zip archive: {0}")]

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use skillcell_core::Digest;
 use walkdir::WalkDir;
 
-use crate::{Card, Tree, wheels};
+use crate::{Card, Tree};
 
 /// A skill's folder or its lone `.wasm` file, as it was when it was listed.
 pub struct Package {
@@ -93,6 +93,6 @@ impl Package {
     }
 
     fn own_paths(&self) -> impl Iterator<Item = &str> {
-        self.paths().filter(|path| !Path::new(path).starts_with(wheels::FOLDER))
+        self.tree.iter().flat_map(Tree::own_paths)
     }
 }

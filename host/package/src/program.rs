@@ -1,46 +1,20 @@
 //! Running git and pip, for only so long and with only so much disk.
 
-use std::env;
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use crate::FetchError;
+use crate::{FetchError, SearchPath};
 
 const MAX_TIME: Duration = Duration::from_mins(10);
 const MAX_DISK: u64 = 1 << 30;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 const LOOKS_PER_MEASURE: u32 = 10;
-
-/// Where programs are looked for. The user's `PATH` may lead into the workspace, as to a virtual
-/// environment, whose files can be a stranger's or written by a skill.
-#[derive(Clone)]
-pub struct SearchPath(OsString);
-
-impl SearchPath {
-    /// The folders of `PATH` that are outside the `workspace`, which is a real path.
-    pub fn outside(workspace: &Path) -> Self {
-        let is_outside = |path: &PathBuf| {
-            path.is_absolute()
-                && !path.starts_with(workspace)
-                && path.canonicalize().is_ok_and(|real| !real.starts_with(workspace))
-        };
-        let all = env::var_os("PATH").unwrap_or_default();
-        Self(env::join_paths(env::split_paths(&all).filter(is_outside)).expect("they were joined"))
-    }
-
-    pub(crate) fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.env("PATH", &self.0);
-        command
-    }
-}
 
 /// A temporary folder that no other user can read, since a skill may be private.
 pub(crate) fn private_folder() -> io::Result<TempDir> {
@@ -50,22 +24,23 @@ pub(crate) fn private_folder() -> io::Result<TempDir> {
 /// A program that is not part of skillcell.
 pub(crate) struct Program {
     pub name: &'static str,
+    /// What is started to run it.
+    pub file: &'static str,
     pub needed_for: &'static str,
 }
 
 impl Program {
+    pub(crate) fn command(&self, programs: &SearchPath) -> Result<Command, FetchError> {
+        let missing = FetchError::NoProgram { program: self.file, needed_for: self.needed_for };
+        Ok(programs.command(programs.find(self.file).first().ok_or(missing)?))
+    }
+
     /// Runs `command` in `folder`, where all that it writes must go, and gives its standard output.
     pub(crate) fn run(&self, command: &mut Command, folder: &Path) -> Result<File, FetchError> {
         let failed = |said: &str| FetchError::Program { program: self.name, said: said.into() };
         let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         command.current_dir(folder).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-        let mut child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => FetchError::NoProgram {
-                program: command.get_program().to_string_lossy().into(),
-                needed_for: self.needed_for,
-            },
-            _ => error.into(),
-        })?;
+        let mut child = command.spawn()?;
         let printed = || [&stdout, &stderr].into_iter().flat_map(File::metadata);
         let disk = || {
             let files = walkdir::WalkDir::new(folder).into_iter().flatten();

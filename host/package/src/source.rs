@@ -4,10 +4,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use url::{Host, Url};
+use skillcell_core::is_loopback;
+use url::Url;
 
-use crate::FetchError;
 use crate::registry::Reference;
+use crate::{FetchError, is_wasm};
 
 /// Parts of the names of query parameters that carry credentials.
 const SECRET_WORDS: [&str; 8] =
@@ -19,6 +20,8 @@ const FORGES: [&str; 4] = ["github.com", "gitlab.com", "codeberg.org", "bitbucke
 #[derive(Clone)]
 pub struct SkillSource {
     pub(crate) place: Place,
+    /// The commit to take from a repository, wherever its ref has moved.
+    pub(crate) commit: Option<String>,
     shown: String,
 }
 
@@ -64,6 +67,26 @@ impl SkillSource {
         Ok(source)
     }
 
+    /// The same source as it was at `revision`: a commit, or the digest of an OCI manifest. Other
+    /// kinds of source have only what is there now.
+    pub fn at(mut self, revision: &str) -> Result<Self, FetchError> {
+        let id = revision.strip_prefix("sha256:").unwrap_or(revision);
+        if !matches!(id.len(), 40 | 64) || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Err(FetchError::refused(
+                "its revision is neither a whole commit id nor a digest",
+            ));
+        }
+        match &mut self.place {
+            Place::Git(_) => self.commit = Some(id.into()),
+            Place::Registry(text) => {
+                *text =
+                    text.parse::<Reference>().map_err(FetchError::refused)?.with_digest(revision);
+            }
+            Place::Local(_) | Place::Web(_) => {}
+        }
+        Ok(self)
+    }
+
     /// Whether it is on this machine, and not known to be within `folder`.
     pub fn is_local_outside(&self, folder: &Path) -> bool {
         match &self.place {
@@ -78,7 +101,7 @@ impl FromStr for SkillSource {
     type Err = FetchError;
 
     fn from_str(text: &str) -> Result<Self, FetchError> {
-        let as_written = |place| Ok(Self { place, shown: text.into() });
+        let as_written = |place| Ok(Self { place, commit: None, shown: text.into() });
         let (address, fragment) = text.split_once('#').unwrap_or((text, ""));
         let scheme = text.split_once("://").map(|(scheme, _)| scheme);
         match scheme.filter(|scheme| !scheme.contains('/')) {
@@ -108,12 +131,12 @@ pub(crate) fn is_secure(url: &Url) -> bool {
         || (matches!(url.scheme(), "http" | "git") && is_loopback(url))
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => matches!(name, "localhost" | "127.0.0.1"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
+/// Whether the server at `from` may send us on to `to`: never to plain HTTP elsewhere, and never
+/// from elsewhere to this machine.
+pub(crate) fn may_lead(from: &Url, to: &Url) -> bool {
+    match is_loopback(to) {
+        true => is_loopback(from) && matches!(to.scheme(), "http" | "https"),
+        false => to.scheme() == "https",
     }
 }
 
@@ -128,7 +151,7 @@ fn from_url(address: &str, fragment: &str, has_fragment: bool) -> Result<SkillSo
     let mut shown = format!("{prefix}{}", without_credentials(url.clone()));
     let path = url.path().trim_end_matches('/').to_owned();
     let is_forge = url.host_str().is_some_and(|host| FORGES.contains(&host));
-    let is_file = [".zip", ".skill", ".wasm"].iter().any(|end| path.ends_with(end));
+    let is_file = is_wasm(&path) || [".zip", ".skill"].iter().any(|end| path.ends_with(end));
     let is_git = !prefix.is_empty()
         || !url.scheme().starts_with("http")
         || path.ends_with(".git")
@@ -148,7 +171,7 @@ fn from_url(address: &str, fragment: &str, has_fragment: bool) -> Result<SkillSo
     } else {
         Place::Web(url)
     };
-    Ok(SkillSource { place, shown })
+    Ok(SkillSource { place, commit: None, shown })
 }
 
 /// Parts `/OWNER/NAME/tree/REF/PATH`, or GitLab's form of it, into the repository and the rest.

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use skillcell_core::{Digest, Stamp};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::wheels;
+
 /// What tools leave in a folder, by name and by a file that marks it.
 const LITTER: [&str; 7] = [
     ".git",
@@ -72,6 +74,11 @@ impl Tree {
     /// The files' paths within the folder, in order.
     pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
         self.files.keys().map(String::as_str)
+    }
+
+    /// Its files but for the wheels that were installed in it.
+    pub fn own_paths(&self) -> impl Iterator<Item = &str> {
+        self.paths().filter(|path| !wheels::holds(path))
     }
 
     /// What its files come to.
@@ -148,6 +155,11 @@ impl Tree {
     }
 }
 
+/// Whether `path` is named as WebAssembly is, in whatever case.
+pub fn is_wasm(path: impl AsRef<Path>) -> bool {
+    path.as_ref().extension().is_some_and(|end| end.eq_ignore_ascii_case("wasm"))
+}
+
 fn is_litter(entry: &DirEntry) -> bool {
     let is_marked = || MARKS_OF_LITTER.iter().any(|mark| entry.path().join(mark).exists());
     LITTER.iter().any(|name| entry.file_name() == *name)
@@ -155,7 +167,7 @@ fn is_litter(entry: &DirEntry) -> bool {
 }
 
 fn is_component(path: &str) -> bool {
-    !path.starts_with('.') && !path.contains('/') && path.to_ascii_lowercase().ends_with(".wasm")
+    !path.starts_with('.') && !path.contains('/') && is_wasm(path)
 }
 
 #[cfg(test)]

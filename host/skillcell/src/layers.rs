@@ -169,7 +169,7 @@ impl Layers {
             places.iter().flat_map(|place| place.canonicalize()).find(|real| real == path)?;
             let (lock, option) = (self.of(scope).folder.join(Lock::FILE_NAME), scope.option());
             let otherwise = format!(
-                "it no longer matches {}. To fetch it again, run `skillcell update {name} --force{option}`; \
+                "it no longer matches {}. To bring back what is pinned, run `skillcell restore {name} --force{option}`; \
                  to run it as it is, delete its entry from that file",
                 lock.display()
             );

@@ -43,7 +43,7 @@ impl Release {
             (Digest::of(&wasm), Content::Component(wasm))
         } else {
             let tree = Tree::read(path).map_err(unreadable(path))?;
-            let credentials = tree.paths().filter(|path| Protected::is_credential(path));
+            let credentials = tree.own_paths().filter(|path| Protected::is_credential(path));
             let paths: Vec<_> = credentials.map(String::from).collect();
             if !paths.is_empty() {
                 return Err(ReleaseError::Credentials { skill: name, paths });

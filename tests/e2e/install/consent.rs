@@ -69,6 +69,20 @@ fn a_new_skill_inherits_nothing_from_one_that_was_deleted_by_hand() {
 }
 
 #[test]
+fn data_that_was_set_aside_is_never_overwritten() {
+    let world = with_source(&[]);
+    for note in ["a", "b", "c"] {
+        world.run(&["add", "../tides"]).succeeded();
+        world.write(&format!("{}/data/tides/{note}", world.state().display()), "");
+        world.run(&["remove", "tides"]).succeeded();
+    }
+    assert_eq!(
+        files_in(&world, &format!("{}/data", world.state().display())),
+        ["tides.removed/a", "tides.removed2/b", "tides.removed3/c"]
+    );
+}
+
+#[test]
 fn removing_takes_the_pin_the_grants_and_the_trust() {
     let world = with_added(&[]);
     world.write("skillcell.toml", "# Mine\n[skills.files]\nread = []\n");

@@ -50,6 +50,25 @@ fn a_ref_and_a_path_choose_the_skill_and_the_commit_is_pinned() {
 
 #[test]
 #[ignore = "needs git; scripts/test runs it"]
+fn the_pinned_commit_is_restored_after_its_branch_has_moved() {
+    let world = World::with(&[("../repo/s/a/SKILL.md", CARD)]);
+    let (first, url) = (commit(&world, "../repo"), url(&world));
+    run(&world, &["add", &format!("{url}#main:s/a")]).succeeded();
+    run(&world, &["add", &format!("{url}/-/tree/main/s/a"), "--name", "page"]).succeeded();
+    let before = world.tree();
+    world.write("../repo/s/a/more.md", "");
+    commit(&world, "../repo");
+    std::fs::remove_dir_all(world.path("skills")).unwrap();
+    run(&world, &["restore"]).succeeded();
+    assert_eq!(world.tree(), before);
+
+    std::fs::remove_dir_all(world.path("skills")).unwrap();
+    world.write("skillcell.lock", world.read("skillcell.lock").replace(&first, "main"));
+    run(&world, &["restore", "a"]).failed(2, &["whole commit id"]);
+}
+
+#[test]
+#[ignore = "needs git; scripts/test runs it"]
 fn hooks_filters_attributes_submodules_and_links_have_no_say() {
     let attributes = "* filter=mark export-subst eol=crlf\nkept.txt export-ignore\n";
     let world = World::with(&[("../repo/SKILL.md", CARD), ("../repo/kept.txt", "$Format:%H$\n")]);
@@ -110,6 +129,10 @@ fn a_git_in_the_workspace_is_as_good_as_none() {
     let world = World::with(&[("../repo/SKILL.md", CARD)]);
     world.write("bin/git", "#!/bin/sh\n");
     std::fs::set_permissions(world.path("bin/git"), PermissionsExt::from_mode(0o755)).unwrap();
-    let add = world.command(&["add", &url(&world)]).env("PATH", world.path("bin")).output();
-    Ran::from(add.unwrap()).failed(2, &["`git` is not installed"]);
+    std::fs::create_dir(world.path("../bin")).unwrap();
+    world.link("../bin/git", world.path("bin/git"));
+    for folder in [world.path("bin"), world.path("../bin").canonicalize().unwrap()] {
+        let add = world.command(&["add", &url(&world)]).env("PATH", folder).output();
+        Ran::from(add.unwrap()).failed(2, &["`git` is not installed"]);
+    }
 }

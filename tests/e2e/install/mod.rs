@@ -1,8 +1,9 @@
-//! `add`, `update` and `remove`, with sources that the tests make.
+//! `add`, `update`, `restore` and `remove`, with sources that the tests make.
 
 mod consent;
 mod git;
 mod pins;
+mod restoring;
 mod sources;
 mod updating;
 mod wheels;

@@ -10,7 +10,7 @@ fn an_edited_skill_does_not_run_until_it_is_fetched_again_or_unpinned() {
     let world = with_added(&[]);
     let edit = || world.write("skills/tides/more.py", "");
     edit();
-    world.run(&["show", "tides"]).failed(2, &["no longer matches", "update tides --force"]);
+    world.run(&["show", "tides"]).failed(2, &["no longer matches", "restore tides --force"]);
     world.run(&["update", "tides"]).failed(2, &["has been edited", "--force"]);
     world.run(&["update", "tides", "--force"]).succeeded();
     world.run(&["show", "tides"]).succeeded();

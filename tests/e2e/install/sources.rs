@@ -19,6 +19,19 @@ fn a_folder_is_copied_without_its_litter_and_pinned() {
 }
 
 #[test]
+fn credentials_stay_in_their_folder_and_are_named() {
+    let private = [".env", ".aws/config", "keys/ID_RSA", ".wheels/cacert.pem"];
+    let world = with_source(&private.map(|path| (path, "s3cr3t")));
+    world.write("../tides/.env.example", "KEY=");
+    world.link("../tides/settings", ".env");
+    let added = world.run(&["add", "../tides"]).succeeded();
+    assert_has(&added.stdout, &["credentials: .aws/config, .env, keys/ID_RSA\n", "own: settings"]);
+    assert_eq!(files_in(&world, "skills/tides"), [".env.example", "SKILL.md"]);
+    let updated = world.run(&["update", "--json"]).succeeded().json();
+    assert_eq!(updated[0]["credentials_left_out"], json!([".aws/config", ".env", "keys/ID_RSA"]));
+}
+
+#[test]
 fn a_component_is_added_under_any_usable_name_and_only_if_it_loads() {
     let world = World::new();
     world.write("../one.wasm", numbered(1));
@@ -52,7 +65,7 @@ fn a_global_skill_is_added_from_anywhere_and_pinned_beside_the_users_settings() 
     assert_eq!(files_in(&world, "../user/.agents"), ["skills/tides/SKILL.md"]);
     assert_has(&world.read("../home/config/skillcell.lock"), &["[skills.tides]"]);
     world.write("../user/.agents/skills/tides/more.md", "");
-    world.run(&["show", "tides"]).failed(2, &["skillcell update tides --force --global"]);
+    world.run(&["show", "tides"]).failed(2, &["skillcell restore tides --force --global"]);
     world.run(&["remove", "tides"]).failed(2, &["--global"]);
     world.run(&["remove", "tides", "--global", "--force"]).succeeded();
     assert_eq!((world.tree(), tree(&world.path("../user/.agents/skills"))), Default::default());
@@ -130,6 +143,31 @@ async fn a_url_is_downloaded_and_its_credentials_are_not_kept() {
     add("moved").succeeded();
     assert_eq!(pin(&world, "tides")["source"].as_str().unwrap(), format!("http://{host}/moved"));
     assert_eq!(world.call("one run", json!({})).json(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn an_https_url_needs_a_good_certificate_and_cannot_lead_to_this_machine() {
+    use crate::tls::{Authority, proxy_to};
+
+    let (world, authority, web) = (World::new(), Authority::new(), crate::web::Web::start());
+    let inner = Redirect::to(&web.url("/a.zip"));
+    let app = Router::new()
+        .route("/a.zip", get(zip(&[("SKILL.md", CARD)])))
+        .route("/moved", get(async || Redirect::to("/a.zip")))
+        .route("/inner", get(async || inner));
+    let plain = serve(app).await;
+    let add = async |issuer: &Authority, name, path| {
+        let proxy = proxy_to(&issuer.front(name, plain).await).await;
+        let mut add = world.command(&["add", &format!("https://skills.test/{path}")]);
+        authority.trusted_by(add.env("HTTPS_PROXY", proxy))
+    };
+    add(&authority, "other.test", "a.zip").await.failed(2, &["certificate", "skills.test"]);
+    add(&Authority::new(), "skills.test", "a.zip").await.failed(2, &["certificate"]);
+    add(&authority, "skills.test", "inner").await.failed(2, &["to this machine"]);
+    assert_eq!((world.tree(), web.seen()), Default::default());
+    add(&authority, "skills.test", "moved").await.succeeded();
+    assert_eq!(world.read("skills/tides/SKILL.md"), CARD);
 }
 
 #[test]

@@ -83,3 +83,52 @@ fn a_named_package_is_remembered_and_an_update_never_loses_it() {
     run(&world, &["update", "tides"]).failed(2, &["would lose moon"]);
     assert_eq!(world.read("skills/tides/.wheels/moon.py"), "2");
 }
+
+#[test]
+#[ignore = "needs pip; scripts/test runs it"]
+fn the_pinned_wheels_are_restored_and_no_others() {
+    let world = with_source(&[("requirements.txt", "moon\nlate")]);
+    publish(&world, "moon", "1", PURE, &["sun"]);
+    publish(&world, "sun", "1", PURE, &[]);
+    run(&world, &["add", "../tides"]).succeeded();
+    let before = world.tree();
+    for name in ["moon", "sun", "late"] {
+        publish(&world, name, "2", PURE, &[]);
+    }
+    std::fs::remove_dir_all(world.path("skills")).unwrap();
+    run(&world, &["restore"]).succeeded();
+    assert_eq!(world.tree(), before);
+
+    std::fs::remove_dir_all(world.path("skills")).unwrap();
+    publish(&world, "sun", "1", PURE, &["requests"]);
+    run(&world, &["restore", "tides"]).failed(2, &["another file as sun-1-"]);
+    std::fs::remove_file(world.path(&format!("../index/sun-1-{PURE}.whl"))).unwrap();
+    run(&world, &["restore", "tides"]).failed(2, &["no pure-Python wheel of sun==1"]);
+    assert!(!world.path("skills/tides").exists());
+}
+
+#[test]
+#[ignore = "needs pip; scripts/test runs it"]
+fn one_package_cannot_be_asked_for_with_extras_without_end() {
+    let world = with_source(&[]);
+    publish(&world, "moon", "1", PURE, &[]);
+    let add = |count| {
+        let each = (0..count).map(|extra| format!("moon[e{extra}]\n"));
+        world.write("../tides/requirements.txt", each.collect::<String>());
+        run(&world, &["add", "../tides"])
+    };
+    add(1001).failed(2, &["more than 1,000 requirements"]);
+    add(1000).succeeded();
+}
+
+#[test]
+fn the_temporary_files_of_pip_count_towards_its_bound() {
+    let world = with_source(&[("requirements.txt", "moon")]);
+    let sparse = r#"/bin/dd if=/dev/null of="${TMPDIR:?}/wheel" bs=1 seek=1073741825"#;
+    world.write("../bin/python3", format!("#!/bin/sh\n{sparse} && exec /bin/sleep 120"));
+    let bin = world.path("../bin").canonicalize().unwrap();
+    let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    std::fs::set_permissions(bin.join("python3"), executable).unwrap();
+    let add = world.command(&["add", "../tides"]).env("PATH", bin).output();
+    assert_has(&Ran::from(add.unwrap()).succeeded().stdout, &["it wrote more than 1 GiB"]);
+}

@@ -1,10 +1,10 @@
 //! The machine's own Python, which builds the interpreter and never sees a skill.
 
 use std::env;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use skillcell_package::SearchPath;
 use tokio::process::Command;
 
 use super::build::BuildError;
@@ -17,27 +17,15 @@ const IS_FIT: &str = "import pip, sys; sys.exit(sys.version_info < (3, 10))";
 /// A Python that runs nothing of the workspace's, which may be a stranger's or written by a skill.
 pub(super) struct Native<'a> {
     program: PathBuf,
-    search_path: OsString,
+    search_path: SearchPath,
     folder: &'a Path,
 }
 
 impl<'a> Native<'a> {
     /// The first that is fit for the build. It works in the private `folder`.
     pub(super) async fn find(workspace: &Path, folder: &'a Path) -> Result<Self, BuildError> {
-        let is_outside = |path: &PathBuf| {
-            let real = path.canonicalize();
-            path.is_absolute()
-                && !path.starts_with(workspace)
-                && real.is_ok_and(|real| !real.starts_with(workspace))
-        };
-        let mut places = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
-        places.retain(is_outside);
-        let search_path = env::join_paths(&places).expect("they were joined before");
-        let mut programs = Vec::new();
-        for name in NAMES {
-            programs.extend(places.iter().map(|place| place.join(name)).filter(is_outside));
-        }
-        for program in programs {
+        let search_path = SearchPath::outside(workspace);
+        for program in NAMES.map(|name| search_path.find(name)).concat() {
             let native = Self { program, search_path: search_path.clone(), folder };
             let fit = native.command().args(["-c", IS_FIT]).status();
             if fit.await.is_ok_and(|status| status.success()) {
@@ -49,14 +37,14 @@ impl<'a> Native<'a> {
 
     /// `-I` isolates this process, and the missing variables do as much for those that it starts.
     pub(super) fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
+        let mut command = Command::from(self.search_path.command(&self.program));
         for (name, _) in env::vars_os() {
             if name.as_encoded_bytes().starts_with(b"PYTHON") {
                 command.env_remove(name);
             }
         }
         command.arg("-I").current_dir(self.folder).kill_on_drop(true);
-        command.env("PATH", &self.search_path).env("TMPDIR", self.folder);
+        command.env("TMPDIR", self.folder);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         command
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Card, FetchError};
+use crate::{Card, FetchError, is_wasm};
 
 /// What a lone component is called while it has no name.
 pub(super) const COMPONENT: &str = "skill.wasm";
@@ -24,7 +24,7 @@ impl Choice {
         let wanted = wanted.trim_start_matches("./").trim_matches('/');
         let wanted = if wanted == "." { "" } else { folder_of_card(wanted).unwrap_or(wanted) };
         let wanted = wanted.trim_end_matches('/');
-        if is_component(wanted) && paths.contains(&wanted) {
+        if is_wasm(wanted) && paths.contains(&wanted) {
             return Ok(Self::Component(wanted.into()));
         }
         let top = if wanted.is_empty() { String::new() } else { format!("{wanted}/") };
@@ -51,7 +51,7 @@ impl Choice {
     /// The name of its file or folder, unless it is the whole source.
     pub(super) fn name(&self) -> Option<&str> {
         let name = self.path().rsplit('/').next().filter(|name| !name.is_empty())?;
-        Some(name.strip_suffix(".wasm").unwrap_or(name))
+        Some(if is_wasm(name) { &name[..name.len() - ".wasm".len()] } else { name })
     }
 
     fn path(&self) -> &str {
@@ -72,7 +72,7 @@ fn skills_in(paths: &[&str], top: &str) -> Vec<Choice> {
     if !outermost.is_empty() {
         return outermost.into_iter().map(|folder| Choice::Folder(folder.into())).collect();
     }
-    match paths().filter(|path| is_component(path)).collect::<Vec<_>>()[..] {
+    match paths().filter(|path| is_wasm(path)).collect::<Vec<_>>()[..] {
         [only] if paths().count() > 1 => {
             vec![Choice::Folder(only[..only.rfind('/').map_or(0, |at| at + 1)].into())]
         }
@@ -83,10 +83,6 @@ fn skills_in(paths: &[&str], top: &str) -> Vec<Choice> {
 fn folder_of_card(path: &str) -> Option<&str> {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
     name.eq_ignore_ascii_case(Card::FILE_NAME).then_some(folder)
-}
-
-fn is_component(path: &str) -> bool {
-    path.ends_with(".wasm")
 }
 
 #[cfg(test)]
@@ -103,5 +99,16 @@ mod tests {
         let all = Choice::among(paths, "");
         assert!(matches!(all, Err(FetchError::Several(all)) if all == ["s/a", "s/ab"]));
         assert!(matches!(Choice::among(paths, "../s"), Err(FetchError::NoSkill(_))));
+    }
+
+    #[test]
+    fn a_component_is_known_in_any_case() {
+        for wanted in ["", "c/X.WASM", "X"] {
+            let choice = Choice::among(["c/X.WASM"], wanted).unwrap();
+            assert_eq!(
+                (choice.name(), &choice),
+                (Some("X"), &Choice::Component("c/X.WASM".into()))
+            );
+        }
     }
 }

@@ -5,16 +5,17 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
 
+use skillcell_core::is_loopback;
 use tempfile::TempDir;
 use url::Url;
 
 use super::choice::Choice;
-use crate::FetchError;
-use crate::program::{Program, SearchPath, private_folder};
-use crate::source::{Repository, Within, is_loopback};
+use crate::program::{Program, private_folder};
+use crate::source::{Repository, Within};
 use crate::unpack::{self, Unpacker};
+use crate::{FetchError, SearchPath};
 
-const GIT: Program = Program { name: "git", needed_for: "adding from a repository" };
+const GIT: Program = Program { name: "git", file: "git", needed_for: "adding from a repository" };
 const REMOTE: &str = "skillcell";
 const FILTER: &str = "--filter=blob:none";
 const MAX_LISTING: u64 = 64 << 20;
@@ -55,6 +56,7 @@ impl<'a> Commit<'a> {
     /// Fetches its trees. Its files come later, if the server allows, and only those of one skill.
     pub(super) fn fetch(
         repository: &'a Repository,
+        commit: Option<&str>,
         programs: &'a SearchPath,
     ) -> Result<Self, FetchError> {
         let mut git = Git::init(&repository.url, programs)?;
@@ -62,7 +64,7 @@ impl<'a> Commit<'a> {
             Within::Parted { reference, path } => (reference.as_str(), path.as_str()),
             Within::Joined(page) => git.part(page)?,
         };
-        let wanted = [if reference.is_empty() { "HEAD" } else { reference }];
+        let wanted = [commit.unwrap_or(if reference.is_empty() { "HEAD" } else { reference })];
         // A git that fetches what it lacks by itself can be made to start processes without end.
         let can_filter = git.text(&["--no-lazy-fetch", "version"]).is_ok();
         let options = Vec::from_iter(["--depth=1"].into_iter().chain(can_filter.then_some(FILTER)));
@@ -171,7 +173,7 @@ impl<'g> Git<'g> {
         let local =
             format!("remote.{REMOTE}.uploadpack=git -c uploadpack.allowFilter=true upload-pack");
         let own = [Some(&*remote), self.url.starts_with("file:").then_some(&*local)];
-        let mut command = self.programs.command("git");
+        let mut command = GIT.command(self.programs)?;
         let settings = SETTINGS.into_iter().chain(own.into_iter().flatten());
         command.args(settings.flat_map(|setting| ["-c", setting])).args(args).stdin(stdin);
         command.env("GIT_DIR", self.folder.path()).env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");

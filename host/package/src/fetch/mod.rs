@@ -13,11 +13,11 @@ use tempfile::TempDir;
 
 use self::choice::{COMPONENT, Choice};
 use self::git::Commit;
-use crate::program::{SearchPath, private_folder};
+use crate::program::private_folder;
 use crate::registry::{self, Content, Pulled};
 use crate::source::{Place, Repository};
 use crate::unpack::{self, Archive, Unpacker};
-use crate::{FetchError, Package, Requirement, SkillSource, Tree, Wheels};
+use crate::{FetchError, Package, Requirement, SearchPath, SkillSource, Tree, Wheels, wheels};
 
 /// A skill that has been fetched. Its files go when this is dropped.
 pub struct Fetched {
@@ -31,22 +31,28 @@ pub struct Fetched {
     pub signer: Option<String>,
     /// The links that were left out, for leading to no file of the skill.
     pub left_out: Vec<String>,
+    /// The files of a folder that were left out, for having the names of credentials.
+    pub credentials: Vec<String>,
     _folder: TempDir,
 }
 
 impl SkillSource {
     /// Fetches the one skill that is at `path` in the source. A registry's must be signed by `signer`.
+    ///
+    /// A folder is someone's place of work, and not something that they have packed to hand out, so
+    /// what `is_credential` stays there.
     pub async fn fetch(
         &self,
         path: &str,
         signer: Option<&str>,
+        is_credential: fn(&str) -> bool,
         programs: SearchPath,
     ) -> Result<Fetched, FetchError> {
-        let path = path.to_owned();
+        let (path, commit) = (path.to_owned(), self.commit.clone());
         let fetched = match self.place.clone() {
-            Place::Local(from) => blocking(move || from_disk(&from, &path)).await?,
+            Place::Local(from) => blocking(move || from_disk(&from, &path, is_credential)).await?,
             Place::Git(repository) => {
-                blocking(move || from_git(&repository, &path, &programs)).await?
+                blocking(move || from_git(&repository, commit.as_deref(), &path, &programs)).await?
             }
             Place::Web(url) => {
                 let bytes = Cursor::new(web::download(&url).await?);
@@ -69,10 +75,12 @@ impl SkillSource {
 }
 
 impl Fetched {
-    /// Adds the wheels of the packages that are `named`, and of those that the skill declares.
+    /// Adds the wheels of the packages that are `named`, and of those that the skill declares. Given
+    /// the files of those that are `pinned`, it takes no other packages or versions.
     pub async fn with_wheels(
         mut self,
         named: BTreeSet<Requirement>,
+        pinned: Option<Vec<String>>,
         programs: SearchPath,
     ) -> Result<(Self, Wheels), FetchError> {
         if !self.package.is_folder() && !named.is_empty() {
@@ -80,12 +88,12 @@ impl Fetched {
         }
         blocking(move || {
             // Wheels come from the index alone, so that the lock file and `update` account for them.
-            let shipped = self.package.path().join(crate::wheels::FOLDER);
+            let shipped = self.package.path().join(wheels::FOLDER);
             if shipped.is_dir() {
                 std::fs::remove_dir_all(shipped)?;
                 self.package = Package::read(self.package.path())?;
             }
-            let wheels = Wheels::install(&self.package, &named, &programs)?;
+            let wheels = Wheels::install(&self.package, &named, pinned.as_deref(), &programs)?;
             self.package = Package::read(self.package.path())?;
             Ok((self, wheels))
         })
@@ -107,7 +115,8 @@ impl Fetched {
             Choice::Component(_) => Package::read(&folder.path().join(COMPONENT))?,
         };
         let name = choice.name().unwrap_or(name).into();
-        Ok(Self { package, name, revision: None, signer: None, left_out, _folder: folder })
+        let (revision, signer, credentials) = Default::default();
+        Ok(Self { package, name, revision, signer, left_out, credentials, _folder: folder })
     }
 
     /// Archives and repositories are often called such things as `main` or `tides-1.2`.
@@ -119,34 +128,48 @@ impl Fetched {
     }
 }
 
-fn from_disk(from: &Path, path: &str) -> Result<Fetched, FetchError> {
+fn from_disk(
+    from: &Path,
+    path: &str,
+    is_credential: fn(&str) -> bool,
+) -> Result<Fetched, FetchError> {
     let from = from.canonicalize()?;
     let name = from.file_name().unwrap_or_default().to_string_lossy();
     if name.eq_ignore_ascii_case(crate::Card::FILE_NAME) && from.is_file() {
-        return from_disk(from.parent().expect("a file is in a folder"), path);
+        return from_disk(from.parent().expect("a file is in a folder"), path, is_credential);
     } else if from.is_file() {
         return from_file(BufReader::new(File::open(&from)?), stem(&name), path);
     }
     // A collection may be larger than a skill is allowed to be.
     let below = unpack::checked(path)?.map(|path| from.join(path));
     if let Some(below) = below.filter(|below| below.is_dir()) {
-        return from_disk(&below, "");
+        return from_disk(&below, "", is_credential);
     }
     let tree = Tree::read(&from)?;
     let choice = Choice::among(tree.paths(), path)?;
-    Fetched::unpack(&choice, &name, |into| {
-        for (path, place) in tree.paths().filter_map(|path| Some((path, choice.place(path)?))) {
+    let mut credentials = Vec::new();
+    let mut place = |path: &str| {
+        let place = choice.place(path).filter(|place| !wheels::holds(place))?;
+        if is_credential(&place) {
+            credentials.push(place);
+            return None;
+        }
+        Some(place)
+    };
+    let fetched = Fetched::unpack(&choice, &name, |into| {
+        for (path, place) in tree.paths().filter_map(|path| Some((path, place(path)?))) {
             into.add(&place, 0, &*tree.contents(path)?)?;
         }
         let entries = tree.folders().iter().chain([&from]).flat_map(fs::read_dir).flatten();
         for link in entries.flatten().map(|entry| entry.path()).filter(|path| path.is_symlink()) {
             let path = link.strip_prefix(&from).ok().and_then(Path::to_str);
-            if let Some(place) = path.and_then(|path| choice.place(path)) {
+            if let Some(place) = path.and_then(&mut place) {
                 into.add(&place, unpack::LINK, link.read_link()?.as_os_str().as_encoded_bytes())?;
             }
         }
         Ok(())
-    })
+    })?;
+    Ok(Fetched { credentials, ..fetched })
 }
 
 /// A component or an archive, whatever its name says.
@@ -168,10 +191,11 @@ fn from_file(mut file: impl BufRead + Seek, name: &str, path: &str) -> Result<Fe
 
 fn from_git(
     repository: &Repository,
+    commit: Option<&str>,
     path: &str,
     programs: &SearchPath,
 ) -> Result<Fetched, FetchError> {
-    let commit = Commit::fetch(repository, programs)?;
+    let commit = Commit::fetch(repository, commit, programs)?;
     let choice = Choice::among(commit.paths(), if path.is_empty() { &commit.path } else { path })?;
     let fetched =
         Fetched::unpack(&choice, stem(&repository.url), |into| commit.unpack(&choice, into))?;

@@ -4,10 +4,11 @@ use std::error::Error;
 use std::time::Duration;
 
 use reqwest::{Client, redirect};
+use skillcell_core::is_loopback;
 use url::Url;
 
 use crate::FetchError;
-use crate::source::is_loopback;
+use crate::source::may_lead;
 use crate::unpack::{MAX_BYTES, TOO_MANY_BYTES};
 
 const MAX_REDIRECTS: usize = 10;
@@ -15,12 +16,11 @@ const MAX_SILENCE: Duration = Duration::from_secs(30);
 const MAX_TIME: Duration = Duration::from_mins(10);
 
 pub(super) async fn download(url: &Url) -> Result<Vec<u8>, FetchError> {
-    let is_near = is_loopback(url);
+    let from = url.clone();
     let redirects = redirect::Policy::custom(move |attempt| {
-        let to = attempt.url();
         if attempt.previous().len() > MAX_REDIRECTS {
             attempt.error("it redirects too often")
-        } else if if is_loopback(to) { is_near } else { to.scheme() == "https" } {
+        } else if may_lead(&from, attempt.url()) {
             attempt.follow()
         } else {
             attempt.error("it redirects to plain HTTP or to this machine")
@@ -33,7 +33,8 @@ pub(super) async fn download(url: &Url) -> Result<Vec<u8>, FetchError> {
         .read_timeout(MAX_SILENCE)
         .timeout(MAX_TIME)
         .user_agent(concat!("skillcell/", env!("CARGO_PKG_VERSION")));
-    let client = if is_near { client.no_proxy() } else { client }.build().map_err(failed)?;
+    let client =
+        if is_loopback(url) { client.no_proxy() } else { client }.build().map_err(failed)?;
     let response = client.get(url.clone()).send().await;
     let mut response = response.and_then(|sent| sent.error_for_status()).map_err(failed)?;
     let (mut body, announced) = (Vec::new(), response.content_length().unwrap_or_default());

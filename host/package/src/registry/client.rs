@@ -158,15 +158,12 @@ impl<'a> Client<'a> {
     }
 
     async fn successful(&self, response: Response) -> Result<Response> {
-        let reference = self.reference.to_string();
         Err(match response.status() {
             status if status.is_success() => return Ok(response),
-            StatusCode::NOT_FOUND => RegistryError::NotFound(reference),
+            StatusCode::NOT_FOUND => RegistryError::NotFound,
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => match &self.login {
-                Some(login) => RegistryError::LoginRefused { reference, from: login.from.clone() },
-                None => {
-                    RegistryError::NoLogin { reference, registry: self.reference.registry().into() }
-                }
+                Some(login) => RegistryError::LoginRefused { from: login.from.clone() },
+                None => RegistryError::NoLogin { registry: self.reference.registry().into() },
             },
             status => {
                 let body = self.json(response).await.unwrap_or_default();

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use skillcell_core::Digest;
 use wasmparser::{Parser, Payload};
 
-use super::{Reference, RegistryError};
+use super::RegistryError;
 
 pub(super) const LAYER_LIMIT: u64 = 256 << 20;
 
@@ -115,12 +115,8 @@ impl Descriptor {
         Self { media_type: media_type.into(), digest: digest(bytes), size: bytes.len() as u64 }
     }
 
-    pub(super) fn check_size(&self, reference: &Reference) -> Result<(), RegistryError> {
-        if self.size > LAYER_LIMIT {
-            let reference = reference.to_string();
-            return Err(RegistryError::TooLarge { reference, size: self.size });
-        }
-        Ok(())
+    pub(super) fn check_size(&self) -> Result<(), RegistryError> {
+        if self.size > LAYER_LIMIT { Err(RegistryError::TooLarge(self.size)) } else { Ok(()) }
     }
 
     fn kind(&self) -> Option<Kind> {

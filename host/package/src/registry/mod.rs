@@ -38,20 +38,18 @@ pub struct Pulled {
 pub async fn pull(reference: &str, pinned_key: Option<&str>) -> Result<Pulled, RegistryError> {
     let reference: Reference = reference.parse()?;
     let mut client = Client::new(&reference, "pull")?;
-    let altered = || RegistryError::Altered(reference.to_string());
-    let foreign = |why| RegistryError::NotASkill { reference: reference.to_string(), why };
 
     let manifest = client.manifest().await?;
     let manifest_digest = layout::digest(&manifest);
     if reference.digest().is_some_and(|wanted| wanted != manifest_digest) {
-        return Err(altered());
+        return Err(RegistryError::Altered);
     }
-    let manifest = Manifest::parse(&manifest).map_err(foreign)?;
-    let (layer, content) = manifest.skill_layer().map_err(foreign)?;
-    layer.check_size(&reference)?;
+    let manifest = Manifest::parse(&manifest).map_err(RegistryError::NotASkill)?;
+    let (layer, content) = manifest.skill_layer().map_err(RegistryError::NotASkill)?;
+    layer.check_size()?;
 
     let bytes = client.blob(layer).await?.filter(|bytes| layout::digest(bytes) == layer.digest);
-    let content = content(bytes.ok_or_else(altered)?);
+    let content = content(bytes.ok_or(RegistryError::Altered)?);
     let subject = Subject { reference: &reference, content: &content };
     let signer = subject.verify(&manifest.annotations, pinned_key)?;
     Ok(Pulled { name: reference.skill_name(), content, manifest_digest, signer })
@@ -65,12 +63,11 @@ pub async fn push(
 ) -> Result<String, RegistryError> {
     if reference.digest().is_some() {
         let why = "a skill is published under a tag, not a digest".into();
-        return Err(RegistryError::Reference { text: reference.to_string(), why });
+        return Err(RegistryError::Reference(why));
     }
     let layer = Descriptor::of(content.media_type(), content.bytes());
-    layer.check_size(reference)?;
-    let (mut manifest, config) = Manifest::of(&content, layer)
-        .map_err(|why| RegistryError::NotASkill { reference: reference.to_string(), why })?;
+    layer.check_size()?;
+    let (mut manifest, config) = Manifest::of(&content, layer).map_err(RegistryError::NotASkill)?;
     if let Some(key) = key {
         manifest.annotations.extend(Subject { reference, content: &content }.sign(key)?);
     }

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use skillcell_core::is_loopback;
 use url::Url;
 
 use super::RegistryError;
-use crate::source::is_loopback;
+use crate::source::may_lead;
 
 /// `REGISTRY/REPOSITORY`, with a `:TAG` (by default `latest`) or an `@DIGEST`.
 #[derive(Clone, Debug)]
@@ -22,6 +23,11 @@ impl Reference {
     pub fn skill_name(&self) -> String {
         let last = self.parts.repository().rsplit('/').next().unwrap_or_default();
         last.replace('.', "-").replace("__", "_")
+    }
+
+    /// How the version with this `digest` in the same repository is written.
+    pub(crate) fn with_digest(&self, digest: &str) -> String {
+        format!("oci://{}/{}@{digest}", self.registry(), self.path())
     }
 
     pub(super) fn registry(&self) -> &str {
@@ -59,10 +65,7 @@ impl Reference {
 
     /// Whether this registry may send us on to `url`.
     pub(super) fn may_lead_to(&self, url: &Url) -> bool {
-        match is_loopback(url) {
-            true => self.is_local() && matches!(url.scheme(), "http" | "https"),
-            false => url.scheme() == "https",
-        }
+        may_lead(&self.api, url)
     }
 }
 
@@ -71,14 +74,10 @@ impl FromStr for Reference {
 
     fn from_str(text: &str) -> Result<Self, RegistryError> {
         let bare = text.strip_prefix("oci://").unwrap_or(text);
-        if let Some((_, place)) = bare.rsplit_once('@').filter(|(_, rest)| rest.contains('/')) {
-            let why = "a login does not belong in it".into();
-            return Err(RegistryError::Reference { text: format!("…@{place}"), why });
+        let wrong = |why: &dyn fmt::Display| RegistryError::Reference(why.to_string());
+        if bare.rsplit_once('@').is_some_and(|(_, rest)| rest.contains('/')) {
+            return Err(wrong(&"a login does not belong in it"));
         }
-        let wrong = |why: &dyn fmt::Display| RegistryError::Reference {
-            text: text.into(),
-            why: why.to_string(),
-        };
         // The parser would take a name with no host to mean Docker Hub.
         let is_host = |first: &str| first == "localhost" || first.contains(['.', ':']);
         if !bare.split_once('/').is_some_and(|(first, _)| is_host(first)) {

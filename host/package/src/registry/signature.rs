@@ -32,16 +32,15 @@ impl Subject<'_> {
         annotations: &BTreeMap<String, String>,
         pinned: Option<&str>,
     ) -> Result<Option<String>, RegistryError> {
-        let reference = self.reference.to_string();
         let signer = match (annotations.get(SIGNATURE), annotations.get(KEY)) {
             (None, None) => Ok(None),
             (Some(signature), Some(key)) => self.check(signature, key).map(Some),
             _ => Err("it has a key or a signature, but not both".into()),
         };
         match (signer, pinned) {
-            (Err(why), _) => Err(RegistryError::BadSignature { reference, why }),
+            (Err(why), _) => Err(RegistryError::BadSignature(why)),
             (Ok(now), Some(pinned)) if now.as_deref() != Some(pinned) => {
-                Err(RegistryError::SignerChanged { reference, pinned: pinned.into(), now })
+                Err(RegistryError::SignerChanged { pinned: pinned.into(), now })
             }
             (Ok(signer), _) => Ok(signer),
         }

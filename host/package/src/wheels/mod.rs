@@ -19,13 +19,13 @@ use skillcell_core::Digest;
 
 use self::requirement::normal;
 pub use self::requirement::{InvalidRequirement, Requirement};
-use crate::program::{Program, SearchPath, private_folder};
+use crate::program::{Program, private_folder};
 use crate::unpack::{Archive, Unpacker};
-use crate::{FetchError, Package};
+use crate::{FetchError, Package, SearchPath};
 
 pub(crate) const FOLDER: &str = ".wheels";
 const PYTHON_VERSION: &str = "3.14";
-const PIP: Program = Program { name: "pip", needed_for: "fetching wheels" };
+const PIP: Program = Program { name: "pip", file: "python3", needed_for: "fetching wheels" };
 const MAX_PACKAGES: usize = 100;
 
 /// The packages in the interpreter, each with the module that it provides.
@@ -58,10 +58,12 @@ pub struct Wheels {
 
 impl Wheels {
     /// Unpacks in `skill` the packages that are `named`, those that it declares, and those that they
-    /// need. Of two requirements for one package, the first chooses the version.
+    /// need. Of two requirements for one package, the first chooses the version. Given the files of
+    /// the wheels that are `pinned`, it takes only their packages, at their versions.
     pub(crate) fn install(
         skill: &Package,
         named: &BTreeSet<Requirement>,
+        pinned: Option<&[String]>,
         programs: &SearchPath,
     ) -> Result<Self, FetchError> {
         let (mut wheels, folder) = (Self::default(), skill.path().join(FOLDER));
@@ -76,6 +78,10 @@ impl Wheels {
             {
                 continue;
             } else if metadata(&folder, name).is_none() {
+                let Some(wanted) = pinned.map_or(Some(wanted.clone()), |all| as_pinned(name, all))
+                else {
+                    continue;
+                };
                 tried += 1;
                 if tried > MAX_PACKAGES {
                     return Err(FetchError::TooLarge("100 packages"));
@@ -137,6 +143,17 @@ impl Wheels {
     }
 }
 
+/// Whether a skill's file at `path` is part of a wheel.
+pub(crate) fn holds(path: &str) -> bool {
+    Path::new(path).starts_with(FOLDER)
+}
+
+/// The package `name` at the version of its wheel among `files`.
+fn as_pinned(name: &str, files: &[String]) -> Option<Requirement> {
+    let file = files.iter().find(|file| Wheels::package_of(file) == name)?;
+    format!("{name}=={}", file.split('-').nth(1)?).parse().ok()
+}
+
 /// The `METADATA` of the package `name`, if it is in `folder`.
 fn metadata(folder: &Path, name: &str) -> Option<String> {
     let is_its = |entry: &fs::DirEntry| {
@@ -147,19 +164,22 @@ fn metadata(folder: &Path, name: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&fs::read(about.path().join("METADATA")).ok()?).into())
 }
 
-/// Has pip put one wheel in the empty `folder`, from the index that the user has set it up with.
+/// Has pip fetch one wheel, from the index that the user has set it up with. Its temporary files
+/// go in the empty `folder` too, where they count towards its bound.
 fn download(wanted: &Requirement, folder: &Path, programs: &SearchPath) -> Result<PathBuf, String> {
     let tags = if NATIVE_IS_OPTIONAL.contains(&&*wanted.name) { NATIVE } else { PURE };
-    let mut pip = programs.command("python3");
-    pip.args(["-I", "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--dest=."])
+    let mut pip = PIP.command(programs).map_err(|error| error.to_string())?;
+    pip.args(["-I", "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--dest=wheel"])
         .args(["--quiet", "--no-input", "--disable-pip-version-check", "--retries=1"])
         .arg("--no-cache-dir")
         .args(["--python-version", PYTHON_VERSION])
         .args(tags.split(' '))
         .arg(format!("{}{}", wanted.name, wanted.versions))
+        .env("TMPDIR", folder)
         .stdin(Stdio::null());
     let wheel = PIP.run(&mut pip, folder).and_then(|_| {
-        Ok(fs::read_dir(folder)?.next().unwrap_or(Err(io::ErrorKind::NotFound.into()))?.path())
+        let first = fs::read_dir(folder.join("wheel"))?.next();
+        Ok(first.unwrap_or(Err(io::ErrorKind::NotFound.into()))?.path())
     });
     wheel.map_err(|error| match error {
         FetchError::Program { said, .. } if said.contains("Retrying") => {

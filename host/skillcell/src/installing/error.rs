@@ -40,6 +40,11 @@ pub enum InstallError {
     #[error("`{name}` would lose {package}, so it stays as it is: {why}")]
     WheelLost { name: SkillName, package: String, why: String },
     #[error(
+        "`{name}` cannot be had as it is pinned ({why}); to take what there is now, run `skillcell update {name}{}`",
+        scope.option()
+    )]
+    NotAsPinned { name: SkillName, scope: Scope, why: String },
+    #[error(
         "the lock file takes `{name}` from {from}, which is yours and outside the project; if you mean that, remove the skill and add it yourself"
     )]
     Outside { name: SkillName, from: String },

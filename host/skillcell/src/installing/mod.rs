@@ -1,4 +1,4 @@
-//! `add`, `update` and `remove`. Like granting, they are methods of the host and not tools.
+//! `add`, `update`, `restore` and `remove`. Like granting, they are methods of the host and not tools.
 //!
 //! A skill is first fetched and loaded away from the skills folder, as a [`Candidate`]. Only then is
 //! it moved into place and pinned, with other processes kept out.
@@ -6,6 +6,7 @@
 mod changes;
 mod error;
 mod inheritance;
+mod restoring;
 mod shelf;
 mod summary;
 
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 use skillcell_catalog::Catalog;
 use skillcell_core::SkillName;
 use skillcell_package::{Fetched, Pin, Requirement, SearchPath, SkillSource, Wheels};
+use skillcell_workspace::Protected;
 
 pub use self::changes::Changes;
 pub use self::error::InstallError;
@@ -60,6 +62,11 @@ impl Candidate {
     pub fn left_out(&self) -> &[String] {
         &self.fetched.left_out
     }
+
+    /// The files of its folder that were not copied, since they may be credentials.
+    pub fn credentials(&self) -> &[String] {
+        &self.fetched.credentials
+    }
 }
 
 /// What to do about an installed skill that has been edited.
@@ -94,7 +101,7 @@ impl Host {
         let shown = addition.source.to_string();
         let base = self.0.user.layers().of(addition.scope).folder.clone();
         addition.source = addition.source.seen_from(&base).map_err(InstallError::of(&shown))?;
-        self.fetch(addition, None).await
+        self.fetch(addition, None, None).await
     }
 
     /// Fetches what the source of a pinned skill has now, for [`Self::install`].
@@ -106,21 +113,14 @@ impl Host {
     ) -> Result<Candidate, Error> {
         let shelf = Shelf::of(&self.0.user.layers(), scope)?;
         let pin = shelf.pin(name)?.clone();
-        let source = SkillSource::in_lock(&pin.source, shelf.base());
-        let source = source.map_err(InstallError::of(&pin.source))?;
-        let is_ours = scope == Scope::User || self.chose_source(name, &pin, scope);
-        if !is_ours && source.is_local_outside(shelf.base()) {
-            return Err(InstallError::Outside { name: name.clone(), from: pin.source }.into());
-        } else if shelf.place_of(name).is_none() && self.is_taken(name) {
-            return Err(InstallError::Taken(name.clone()).into());
-        }
+        let source = self.pinned_source(&shelf, name)?;
         let named: Vec<_> = with.iter().map(|one| one.name().to_owned()).collect();
         with.extend(
             pin.with.iter().filter(|one| !named.iter().any(|own| own == one.name())).cloned(),
         );
         let addition =
             Addition { source, path: pin.path.clone(), name: Some(name.clone()), with, scope };
-        let mut candidate = self.fetch(addition, Some(pin.clone())).await?;
+        let mut candidate = self.fetch(addition, Some(pin.clone()), None).await?;
 
         let mut packages = pin.wheels.keys().map(|file| Wheels::package_of(file));
         let lost = packages.find_map(|own| candidate.wheels.missing.get_key_value(&own));
@@ -188,12 +188,34 @@ impl Host {
         Ok(())
     }
 
-    async fn fetch(&self, addition: Addition, earlier: Option<Pin>) -> Result<Candidate, Error> {
+    /// The source that the lock file names, if the skill may be fetched from there.
+    fn pinned_source(&self, shelf: &Shelf, name: &SkillName) -> Result<SkillSource, InstallError> {
+        let pin = shelf.pin(name)?;
+        let source = SkillSource::in_lock(&pin.source, shelf.base());
+        let source = source.map_err(InstallError::of(&pin.source))?;
+        let is_ours = shelf.scope == Scope::User || self.chose_source(name, pin, shelf.scope);
+        if !is_ours && source.is_local_outside(shelf.base()) {
+            Err(InstallError::Outside { name: name.clone(), from: pin.source.clone() })
+        } else if shelf.place_of(name).is_none() && self.is_taken(name) {
+            Err(InstallError::Taken(name.clone()))
+        } else {
+            Ok(source)
+        }
+    }
+
+    async fn fetch(
+        &self,
+        addition: Addition,
+        earlier: Option<Pin>,
+        pinned_wheels: Option<Vec<String>>,
+    ) -> Result<Candidate, Error> {
         let Addition { source, path, name, with, scope } = addition;
         let (shown, signer) =
             (source.to_string(), earlier.as_ref().and_then(|pin| pin.signer.clone()));
         let programs = SearchPath::outside(self.0.archive.workspace.path());
-        let fetched = source.fetch(&path, signer.as_deref(), programs.clone()).await;
+        let fetched = source
+            .fetch(&path, signer.as_deref(), Protected::is_credential, programs.clone())
+            .await;
         let fetched = fetched.map_err(InstallError::of(&shown))?;
         let name = name.map_or_else(|| fetched.name.parse(), Ok).map_err(InstallError::Name)?;
         if Catalog::is_reserved(&name) {
@@ -201,7 +223,7 @@ impl Host {
         } else if earlier.is_none() {
             self.check_vacant(&Shelf::of(&self.0.user.layers(), scope)?, &name)?;
         }
-        let fetched = fetched.with_wheels(with.clone(), programs).await;
+        let fetched = fetched.with_wheels(with.clone(), pinned_wheels, programs).await;
         let (fetched, wheels) = fetched.map_err(InstallError::of(&shown))?;
         let summary = self.summary(&name, &fetched.package).await;
         let summary = summary.map_err(|why| InstallError::Unusable { from: shown.clone(), why })?;

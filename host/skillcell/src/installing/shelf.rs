@@ -95,6 +95,8 @@ impl Shelf {
     /// Installs `package` in the place of whatever has its name.
     pub(super) fn put(&self, name: &SkillName, package: &Package, pin: &Pin) -> Result<(), Error> {
         let (path, lock) = (self.place_for(name, package), self.lock_with(name, pin));
+        // A lock file whose pins stay the same is not rewritten.
+        let save = |new: &Lock| if lock == self.lock { Ok(()) } else { self.save(new) };
         let put = || {
             let (staging, earlier) = (self.staging()?, self.place_of(name));
             let (new, old) = (staging.path().join("new"), staging.path().join("old"));
@@ -103,16 +105,16 @@ impl Shelf {
             }
             self.keep_line_endings(name, package.is_folder())?;
             let Some(earlier) = earlier else {
-                // A pin without its skill is harmless, and `update` completes it.
-                self.save(&lock)?;
-                return fs::rename(&new, &path).inspect_err(|_| _ = self.save(&self.lock));
+                // A pin without its skill is harmless, and `restore` completes it.
+                save(&lock)?;
+                return fs::rename(&new, &path).inspect_err(|_| _ = save(&self.lock));
             };
             let is_exchanged = earlier == path && exchange(&new, &path)?;
             if !is_exchanged {
                 fs::rename(&earlier, &old)?;
                 fs::rename(&new, &path).inspect_err(|_| _ = fs::rename(&old, &earlier))?;
             }
-            File::open(&self.folder)?.sync_all().and_then(|()| self.save(&lock)).inspect_err(|_| {
+            File::open(&self.folder)?.sync_all().and_then(|()| save(&lock)).inspect_err(|_| {
                 _ = match is_exchanged {
                     true => exchange(&new, &path).map(drop),
                     false => fs::rename(&path, &new).and_then(|()| fs::rename(&old, &earlier)),

@@ -134,6 +134,9 @@ pub(crate) enum Command {
     /// Fetch added skills again, and show what changed
     #[command(after_help = "Example:\n  skillcell update report --with jinja2")]
     Update(install::Update),
+    /// Bring back missing or altered skills, exactly as skillcell.lock pins them
+    #[command(after_help = "Example:\n  skillcell restore")]
+    Restore(install::Restore),
     /// Delete a skill, with its grants
     #[command(after_help = "Example:\n  skillcell remove report")]
     Remove(install::Remove),

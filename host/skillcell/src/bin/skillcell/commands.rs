@@ -60,6 +60,7 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
         }
         Command::Add(add) => return install::add(session, add).await,
         Command::Update(update) => return install::update(session, update).await,
+        Command::Restore(restore) => return install::restore(session, restore).await,
         Command::Remove(remove) => return install::remove(session, remove),
         Command::Grant { skill: name, access, global } => {
             let nothing = || {

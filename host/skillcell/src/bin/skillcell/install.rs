@@ -1,4 +1,4 @@
-//! `add`, `update` and `remove`.
+//! `add`, `update`, `restore` and `remove`.
 
 use std::collections::BTreeSet;
 
@@ -47,6 +47,14 @@ pub(crate) struct Update {
 }
 
 #[derive(Args)]
+pub(crate) struct Restore {
+    /// One skill [default: all that the lock file pins]
+    name: Option<SkillName>,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Args)]
 pub(crate) struct Remove {
     /// The skill
     name: SkillName,
@@ -89,15 +97,36 @@ pub(crate) async fn add(session: &mut Session, add: Add) -> Result<Exit, Mistake
 }
 
 pub(crate) async fn update(session: &mut Session, update: Update) -> Result<Exit, Mistake> {
-    let (host, scope) = open(session, update.target.global)?;
-    let names = update.name.clone().map_or_else(|| host.pinned(scope), |name| vec![name]);
+    let one = async |session: &mut Session, name: &SkillName, scope| {
+        update_one(session, name, scope, &update).await
+    };
+    each_pinned(session, update.name.as_ref(), &update.target, "updated", one).await
+}
+
+pub(crate) async fn restore(session: &mut Session, restore: Restore) -> Result<Exit, Mistake> {
+    let one = async |session: &mut Session, name: &SkillName, scope| {
+        restore_one(session, name, scope, restore.target.edits()).await
+    };
+    each_pinned(session, restore.name.as_ref(), &restore.target, "restored", one).await
+}
+
+/// Does `one` to the `only` skill, or else to each that is pinned, whatever becomes of the others.
+async fn each_pinned(
+    session: &mut Session,
+    only: Option<&SkillName>,
+    target: &Target,
+    done: &str,
+    one: impl AsyncFn(&mut Session, &SkillName, Scope) -> Result<Value, Mistake>,
+) -> Result<Exit, Mistake> {
+    let (host, scope) = open(session, target.global)?;
+    let names = only.map_or_else(|| host.pinned(scope), |name| vec![name.clone()]);
     let (mut results, mut failures) = (Vec::new(), 0);
     for name in &names {
-        match update_one(session, name, scope, &update).await {
+        match one(session, name, scope).await {
             Ok(result) => results.push(result),
-            Err(mistake) if update.name.is_some() => return Err(mistake),
+            Err(mistake) if only.is_some() => return Err(mistake),
             Err(Mistake(failure)) => {
-                terminal::message(&format!("error: `{name}` was not updated: "), &failure.message);
+                terminal::message(&format!("error: `{name}` was not {done}: "), &failure.message);
                 results.push(json!({ "name": name, "error": failure.message }));
                 failures += 1;
             }
@@ -168,6 +197,25 @@ async fn update_one(
     as_json(&host, &candidate).await
 }
 
+async fn restore_one(
+    session: &mut Session,
+    name: &SkillName,
+    scope: Scope,
+    edits: Edits,
+) -> Result<Value, Mistake> {
+    let host = session.host()?;
+    let (pin, is_needed) = (host.pin(name, scope)?, !host.is_as_pinned(name, scope)?);
+    if is_needed {
+        terminal::status(&format!("Fetching `{name}` from {}", pin.source));
+        host.restore(name, scope, edits).await?;
+    }
+    preview::restored(session, name, is_needed);
+    if is_needed {
+        consent::review_trust(session, &[host.skill(name.as_str()).await?])?;
+    }
+    Ok(json!({ "name": name, "pin": pin, "restored": is_needed }))
+}
+
 /// Asks about each kind of access by itself, and says how to grant later what was not granted now.
 /// Gives the latter.
 async fn offer(
@@ -206,6 +254,7 @@ async fn as_json(host: &Host, candidate: &Candidate) -> Result<Value, Mistake> {
         "needs": summary.needs,
         "missing_packages": wheels.missing,
         "links_left_out": candidate.left_out(),
+        "credentials_left_out": candidate.credentials(),
         "changes": changes,
     }))
 }

@@ -1,8 +1,8 @@
-//! A skill that has just been added or updated, in words. Much of the text is the skill's own.
+//! A skill that has just been added, updated or restored, in words. Much of the text is the skill's own.
 
 use std::path::Path;
 
-use skillcell::{Candidate, Capability, Scope, Wheels};
+use skillcell::{Candidate, Capability, Scope, SkillName, Wheels};
 
 use crate::session::Session;
 use crate::terminal;
@@ -39,6 +39,13 @@ pub(crate) fn updated(session: &Session, candidate: &Candidate, scope: Scope) {
     report.row("changed", &changes.changed);
     report.row("removed", &changes.removed);
     report.details(candidate, "now wants", &changes.wanted, scope);
+}
+
+pub(crate) fn restored(session: &Session, name: &SkillName, was_needed: bool) {
+    Report(session).line(match was_needed {
+        true => format!("Restored `{name}`"),
+        false => format!("`{name}` is as it is pinned."),
+    });
 }
 
 /// The command grants for that one run the files that the skill wants and was `refused`.
@@ -125,6 +132,8 @@ impl Report<'_> {
     }
 
     fn missing(&self, candidate: &Candidate) {
+        let credentials = listed(candidate.credentials());
+        self.row("left out", credentials.map(|all| format!("what may be credentials: {all}")));
         for (package, why) in candidate.wheels.missing.iter().take(SHOWN) {
             self.row("left out", [format!("{package:.100}: {why}")]);
         }

@@ -33,7 +33,10 @@ pub(crate) struct Publish {
 
 pub(crate) async fn run(session: &mut Session, args: Publish) -> Result<Exit, Mistake> {
     // clap would quote a wrong one, with any password in it.
-    let reference: Reference = args.reference.parse().map_err(Mistake::new)?;
+    let reference: Reference = args
+        .reference
+        .parse()
+        .map_err(|error| Mistake::new(format!("cannot publish there: {error}")))?;
     if let Some(above) = above_enclosing(&args.skill).filter(|_| session.common.workspace.is_none())
     {
         let (skills, json) = (Vec::new(), session.common.json);
@@ -46,7 +49,7 @@ pub(crate) async fn run(session: &mut Session, args: Publish) -> Result<Exit, Mi
     let digest = match release.publish(&reference, key.as_ref()).await {
         Ok(digest) => digest,
         Err(error) => {
-            let failure = Failure::failed(error.to_string());
+            let failure = Failure::failed(format!("cannot publish to {reference}: {error}"));
             return Ok(report::outcome(&Outcome::from(failure), json));
         }
     };
