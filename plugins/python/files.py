@@ -1,5 +1,6 @@
-"""What WASI leaves out of files: permission bits, `/dev/null`, and why a path is refused."""
+"""What WASI leaves out of files: permission bits, `/dev/null`, `dup`, and why a path is refused."""
 
+import ast
 import builtins
 import contextlib
 import errno
@@ -10,9 +11,10 @@ import stat
 import sys
 import weakref
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from . import hints, library, paths, system
+from .imports import mends
 
 MOUNTS = (paths.WORKSPACE, paths.SKILL, "/data", "/tmp")
 DEVICES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
@@ -156,6 +158,35 @@ def _lenient(mkdir: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
+def elsewhere(parse: Callable[..., Any]) -> Callable[..., Any]:
+    """On a syntax error the parser opens the likes of `<string>`, which would be denied."""
+
+    @functools.wraps(parse)
+    def call(*args: Any, **options: Any) -> Any:
+        with contextlib.ExitStack() as stack:
+            # The working directory may be gone, and then there is no coming back to it.
+            if os.path.isdir("."):
+                stack.enter_context(contextlib.chdir("/tmp"))
+            return parse(*args, **options)
+
+    return call
+
+
+def _no_copies(*args: Any, **options: Any) -> NoReturn:
+    why = "the sandbox has no `os.dup` or `os.dup2`. Use `contextlib.redirect_stdout` or the like"
+    raise OSError(errno.ENOTSUP, hints.note(why))
+
+
+def _mend_capture(module: Any) -> None:
+    """pytest captures `sys.stdout` and its kin instead of their descriptors."""
+    module.FDCapture, module.FDCaptureBinary = module.SysCapture, module.SysCaptureBinary
+
+
+def _mend_faulthandler(module: Any) -> None:
+    """pytest would copy a descriptor for signals, which never arrive."""
+    vars(module).pop("pytest_configure", None)
+
+
 def holds_module(module: object) -> bool:
     """Whether `module` is the script's own, and not a library's."""
     path = str(getattr(module, "__dict__", {}).get("__file__"))
@@ -181,3 +212,7 @@ def install() -> None:
                 able.add(function)
         setattr(os, name, function)
     builtins.open = io.open = _open_file
+    ast.parse = elsewhere(ast.parse)
+    vars(os).update(dup=_no_copies, dup2=_no_copies)
+    mends("_pytest.capture")(_mend_capture)
+    mends("_pytest.faulthandler")(_mend_faulthandler)

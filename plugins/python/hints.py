@@ -10,8 +10,8 @@ from . import library
 
 # Common modules that need native code, their own or a dependency's.
 NATIVE = """
-    PIL anthropic cryptography cv2 docx duckdb fitz h5py imageio lxml matplotlib mcp numpy openai
-    pandas pdf2image pdfplumber playwright polars pptx psutil psycopg2 pyarrow pydantic
+    PIL anthropic cryptography cv2 docx duckdb fitz h5py imageio lxml markitdown matplotlib mcp
+    numpy openai pandas pdf2image pdfplumber playwright polars pptx psutil psycopg2 pyarrow pydantic
     pydantic_core pymupdf pypdfium2 reportlab scipy seaborn sklearn tensorflow tiktoken torch
     yara_x
 """.split()
@@ -30,21 +30,31 @@ PACKAGES = {
     "sklearn": "scikit-learn",
     "slugify": "python-slugify",
 }
-# These import on their importer's behalf: most of them a native half, which is missing.
-_PASSING = {"importlib", "importlib.util", "bz2", "ctypes", "curses", "lzma"}
+# These act on their caller's behalf: most of them import a native half, which is missing.
+_PASSING = {"importlib", "importlib.util", "subprocess", "bz2", "ctypes", "curses", "lzma"}
 _OURS = (os.path.dirname(__file__), "/world/", "<frozen importlib._bootstrap")
-_notes: dict[str, None] = {}
+_notes: dict[str, bool] = {}
 
 
-def note(text: str) -> str:
-    """Keeps `text` to be shown if the script fails."""
-    _notes[text] = None
+def note(text: str, *, always: bool = False) -> str:
+    """Keeps `text` to be shown if the script fails, or however it ends."""
+    _notes[text] = always or _notes.get(text, False)
     return text
 
 
-def show() -> None:
-    for text in list(_notes)[-5:]:
+def show(failed: bool) -> None:
+    for text in [text for text, always in _notes.items() if always or failed][-5:]:
         print(f"skillcell: {text}", file=sys.stderr)
+
+
+def caller() -> str:
+    """The file of the code that has asked for a module or a program."""
+    frame = sys._getframe(1)
+    while frame.f_back and (
+        frame.f_code.co_filename.startswith(_OURS) or frame.f_globals.get("__name__") in _PASSING
+    ):
+        frame = frame.f_back
+    return frame.f_code.co_filename
 
 
 def missing_module(name: str) -> None:
@@ -65,15 +75,8 @@ class LastFinder:
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: Any = None) -> None:
-        frame = sys._getframe(1)
-        while frame.f_back and (
-            frame.f_code.co_filename.startswith(_OURS)
-            or frame.f_globals.get("__name__") in _PASSING
-        ):
-            frame = frame.f_back
         # Libraries try many modules that they can do without.
-        by_library = frame.f_code.co_filename.startswith((library.STANDARD, "/skill/.wheels"))
-        if path is None and not by_library:
+        if path is None and not caller().startswith((library.STANDARD, "/skill/.wheels")):
             missing_module(name)
 
 

@@ -4,11 +4,11 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib.machinery import FrozenImporter, ModuleSpec, PathFinder
+from importlib.machinery import FileFinder, FrozenImporter, ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any, SupportsIndex
 
-from . import library
+from . import hints, library
 
 # Importing these is most of what a small script does. None may keep the time or random numbers.
 PRELOADED = """
@@ -64,6 +64,22 @@ class SearchPath(list[str]):
         if library.PACKAGES in self and self.index(folder) < self.index(library.PACKAGES):
             standard = library.STANDARD in self[: self.index(folder)]
             _forget(_modules_in(folder) - (sys.stdlib_module_names if standard else set()))
+
+
+class _LastResort(FileFinder):
+    """Is not read for a module that cannot be meant to be there, as reading may be denied."""
+
+    def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        known = fullname in sys.stdlib_module_names or fullname in hints.NATIVE
+        if known or hints.caller().startswith(library.PACKAGES):
+            return None
+        return super().find_spec(fullname, target)
+
+
+def last_resort(folder: str) -> str:
+    """Prepares a folder of the user's to end `sys.path`."""
+    sys.path_importer_cache[folder] = _LastResort(folder, (SourceFileLoader, [".py"]))
+    return folder
 
 
 def _modules_in(folder: str) -> set[str]:

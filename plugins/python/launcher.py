@@ -33,8 +33,7 @@ class Run:
         threads.finish()
         atexit._run_exitfuncs()
         code = script.status(_finish) or code
-        if code:
-            hints.show()
+        hints.show(failed=code != 0)
         for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
             with contextlib.suppress(AttributeError, ValueError, OSError):
                 stream.flush()  # type: ignore[union-attr]

@@ -7,7 +7,7 @@ import socket
 from http import HTTPStatus
 from typing import Any, NoReturn
 
-from . import exchange, hints, tls
+from . import exchange, hints, system, tls
 from .imports import mends
 
 
@@ -105,6 +105,11 @@ def _no_sockets(*args: Any, **options: Any) -> NoReturn:
     raise PermissionError(errno.EACCES, hints.note(why))
 
 
+def _make_socket(self: Any, *args: Any, **options: Any) -> None:
+    """Only using a socket fails, since scripts make one to learn what the system allows."""
+    self._io_refs, self._closed = 0, False
+
+
 def install() -> None:
     tls.install()
     mends("http.client")(_mend_http)
@@ -112,5 +117,11 @@ def install() -> None:
     mends("urllib3.connection")(_mend_urllib3)
     lookups = ("getaddrinfo", "gethostbyname", "gethostbyname_ex", "gethostbyaddr")
     vars(socket).update(dict.fromkeys(lookups, _no_sockets), has_ipv6=False, AF_UNIX=-1)
-    vars(socket).update(getfqdn=lambda name="": name or socket.gethostname())
-    socket.socket.__init__ = _no_sockets  # type: ignore[method-assign]
+    vars(socket).update(
+        getfqdn=lambda name="": name or socket.gethostname(), socketpair=_no_sockets
+    )
+    uses = "accept bind connect connect_ex listen recv recvfrom send sendall sendto".split()
+    methods: dict[str, Any] = dict.fromkeys(uses, _no_sockets) | {"__init__": _make_socket}
+    methods |= dict.fromkeys(("setblocking", "setsockopt", "settimeout"), system.nothing)
+    for name, method in methods.items():
+        setattr(socket.socket, name, method)

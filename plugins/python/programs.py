@@ -25,6 +25,12 @@ def _words(args: Any, shell: bool = False) -> list[str]:
     return _shell_words(words[0]) if shell else words
 
 
+def _which_words(program: str) -> list[str]:
+    """The program `which`, so that a script hears of the one that it wants."""
+    found = _which(program)
+    return ["python", "-c", f"print({found!r})" if found else "raise SystemExit(1)"]
+
+
 def _shell_words(line: str) -> list[str]:
     """A plain Python command runs. Any other line fails as a shell's missing command does."""
     first = (line.split() or ["sh"])[0]
@@ -35,9 +41,12 @@ def _shell_words(line: str) -> list[str]:
     return ["python", "-c", f"import sys; print({complaint!r}, file=sys.stderr); sys.exit(127)"]
 
 
-def missing(args: Any) -> FileNotFoundError:
+def missing(args: Any, *, started: bool = True) -> FileNotFoundError:
     program = _words(args)[0]
-    hints.note(f"the program `{program}` cannot run: the sandbox has no programs but Python")
+    # A script that carries on without the program's answer may report something false.
+    always = started and not hints.caller().startswith(library.STANDARD)
+    text = f"the program `{program}` cannot run: the sandbox has no programs but Python"
+    hints.note(text, always=always)
     why = "No such file or directory (the sandbox has no programs but Python)"
     return FileNotFoundError(errno.ENOENT, why, program)
 
@@ -94,6 +103,8 @@ class Popen:
         self.returncode: int | None = None
         self._options = options
         self._words = _words(args, options.get("shell", False))
+        if self._words[0] == "which" and len(self._words) == 2:
+            self._words = _which_words(self._words[1])
         if self._words[0].endswith(".py"):
             self._words.insert(0, sys.executable)
         if not _is_python(self._words[0]):
@@ -171,8 +182,8 @@ def _which(cmd: Any, *args: Any, **options: Any) -> str | None:
     if _is_python(os.fsdecode(cmd)):
         return sys.executable
     # Libraries look for programs that they can do without.
-    if not sys._getframe(1).f_code.co_filename.startswith(library.STANDARD):
-        missing(cmd)
+    if not hints.caller().startswith(library.STANDARD):
+        missing(cmd, started=False)
     return None
 
 

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
-from . import hints, imports, paths
+from . import files, hints, imports, paths
 
 USAGE = "usage: python [-c CODE | -m MODULE | SCRIPT | -] [ARGS...]"
 # These ask for what is so already.
@@ -28,14 +28,14 @@ def _search_without_script() -> None:
     if os.path.isdir(paths.SKILL):
         # With the working directory last, a file of the user's stands in only for a missing module
         # or a namespace package. The host forbids even that to code that has the skill's secrets.
-        here = [] if os.environ.get("PYTHONSAFEPATH") else [os.getcwd()]
+        here = [] if os.environ.get("PYTHONSAFEPATH") else [imports.last_resort(os.getcwd())]
         imports.search([paths.SKILL], [f"{paths.SKILL}/scripts", *here])
     else:
         imports.search([os.getcwd()], [])
 
 
 def _run_text(text: str | bytes, name: str, main: ModuleType) -> None:
-    code = compile(text, name, "exec", dont_inherit=True)
+    code = files.elsewhere(compile)(text, name, "exec", dont_inherit=True)
     if name == "<string>":
         linecache._register_code(code, text, name)  # type: ignore[attr-defined]
     exec(code, vars(main))

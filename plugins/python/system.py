@@ -39,7 +39,7 @@ def _account(key: int | str) -> _Account:
     return _Account(USER, "x", ID, ID, "", "/data", "")
 
 
-def _nothing(*args: Any, **options: Any) -> None:
+def nothing(*args: Any, **options: Any) -> None:
     return None
 
 
@@ -59,4 +59,4 @@ def install() -> None:
     provide("pwd", getpwuid=_account, getpwnam=_account, getpwall=lambda: [_account(ID)])
     # A call is a transaction, so it has each file to itself already.
     locks = {"LOCK_SH": 1, "LOCK_EX": 2, "LOCK_NB": 4, "LOCK_UN": 8}
-    provide("fcntl", flock=_nothing, lockf=_nothing, **locks)
+    provide("fcntl", flock=nothing, lockf=nothing, **locks)

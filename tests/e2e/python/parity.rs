@@ -52,7 +52,57 @@ macro_rules! as_natively {
     )*};
 }
 
-as_natively!(children, ending, folders, library, modes, recursion, shadowing, threads, tracebacks);
+as_natively!(children, ending, folders, library, modes, recursion);
+as_natively!(shadowing, sockets, threads, tracebacks);
+
+#[test]
+#[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
+fn a_program_that_a_script_did_without_is_named() {
+    let mut ran = exec(&world(), &["demo", "programs.py"]);
+    assert_eq!(
+        std::mem::take(&mut ran.stderr),
+        "skillcell: the program `no-such-program` cannot run: \
+         the sandbox has no programs but Python\n"
+    );
+    assert_prints_as_natively(ran, "programs");
+}
+
+#[test]
+#[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
+fn pytest_needs_no_options() {
+    let world = world();
+    let mut pip = Command::new("python3");
+    pip.args(["-m", "pip", "install", "--only-binary=:all:", "--no-deps", "--no-compile"]);
+    pip.arg(format!("--requirement={REPOSITORY}/tests/python/parity/pytest.txt"));
+    pip.arg("--target").arg(world.path("../skills/demo/.wheels"));
+    Ran::from(pip.output().unwrap()).succeeded();
+    let tests = "def test_passes(capfd): print('hidden'); assert capfd.readouterr().out\n\
+                 def test_fails(): print('sh' + 'own'); assert 1 + 1 == 3";
+    world.write("test_it.py", tests);
+
+    let ran = code(&world, "import pytest; raise SystemExit(pytest.main(['test_it.py']))");
+    let parts = ["1 failed, 1 passed", "Captured stdout call", "shown"];
+    assert!(ran.code == 1 && parts.iter().all(|part| ran.stdout.contains(part)), "{ran:#?}");
+}
+
+#[test]
+#[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
+fn only_a_module_that_may_be_the_users_is_sought_in_the_workspace() {
+    let world = world();
+    for (statement, code) in [
+        ("import requests, pypdf", 0),
+        ("import numpy", 1),
+        ("import lzma", 1),
+        ("import ast; ast.parse('1 +')", 1),
+        ("1 +", 1),
+    ] {
+        let ran = world.run(&["exec", "demo", "-c", statement]);
+        assert!(ran.code == code && !ran.stderr.contains("denied"), "{ran:#?}");
+    }
+    world.write("mine.py", "print('found')");
+    assert_says(world.run(&["exec", "demo", "-c", "import mine"]), 1, &["denied: read .\n"]);
+    assert_eq!(code(&world, "import mine").stdout, "found\n");
+}
 
 #[test]
 #[ignore = "needs Python and pip to build the interpreter; scripts/test runs it"]
@@ -123,9 +173,12 @@ fn what_cannot_work_is_named_even_if_the_script_hides_it() {
     for (statement, named) in [
         ("import bs4", "--with beautifulsoup4"),
         ("from PIL import Image", "`Pillow` needs native code"),
+        ("import markitdown", "`markitdown` needs native code"),
         ("import lzma", "lzma` is not available"),
         ("import subprocess; subprocess.run(['git', 'log'])", "the program `git`"),
-        ("import socket; socket.socket(socket.AF_UNIX)", "no sockets"),
+        ("import subprocess; subprocess.check_call(['which', 'jq'])", "the program `jq`"),
+        ("import socket; socket.socket(socket.AF_UNIX).bind('s')", "no sockets"),
+        ("import os; os.dup2(os.dup(1), 2)", "no `os.dup`"),
         ("open('/skill/cache.json', 'w')", "the skill's own folder"),
         ("open('/outside.txt', 'w')", "outside the sandbox"),
         ("import queue; queue.Queue().get()", "threads run one at a time"),

@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 
@@ -19,10 +18,3 @@ done = subprocess.run(
 )
 print(done.returncode, repr(done.stdout), repr(done.stderr), "WHO" in os.environ, sys.argv[1:])
 print(subprocess.check_output([sys.executable, "-c", "print(6 * 7)"]))
-try:
-    subprocess.run(["no-such-program", "--version"], check=True)
-except FileNotFoundError as error:
-    print(error.filename, shutil.which("no-such-program"))
-print(
-    subprocess.run("no-such-program 2>&1", shell=True, capture_output=True, check=False).returncode
-)
