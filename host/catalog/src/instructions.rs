@@ -159,7 +159,15 @@ impl Instructions {
     }
 
     fn file(&self, path: &str, offset: usize) -> Result<Outcome, Failure> {
-        page(&self.reader.read_from(path, offset as u64, PAGE_BYTES as u64 + 1)?, offset)
+        let bytes = self.reader.read_from(path, offset as u64, PAGE_BYTES as u64 + 1);
+        // Small models put the file that they are to work on here.
+        let advise = |Failure { kind, message }| match kind {
+            ErrorKind::NotFound => {
+                Failure::not_found(message + " (for its instructions, give no `file`)")
+            }
+            _ => Failure { kind, message },
+        };
+        page(&bytes.map_err(advise)?, offset)
     }
 }
 
