@@ -2,34 +2,17 @@
 
 import os
 import sys
+import tomllib
 import traceback
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import library
 
-# Common modules that need native code, their own or a dependency's.
-NATIVE = """
-    PIL anthropic cryptography cv2 docx duckdb fitz h5py imageio lxml markitdown matplotlib mcp
-    numpy openai pandas pdf2image pdfplumber playwright polars pptx psutil psycopg2 pyarrow pydantic
-    pydantic_core pymupdf pypdfium2 reportlab scipy seaborn sklearn tensorflow tiktoken torch
-    yara_x
-""".split()
-# Packages that are not named after their module.
-PACKAGES = {
-    "PIL": "Pillow",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python",
-    "dateutil": "python-dateutil",
-    "docx": "python-docx",
-    "dotenv": "python-dotenv",
-    "fitz": "PyMuPDF",
-    "frontmatter": "python-frontmatter",
-    "jwt": "PyJWT",
-    "pptx": "python-pptx",
-    "sklearn": "scikit-learn",
-    "slugify": "python-slugify",
-}
+with open(f"{os.path.dirname(__file__)}/modules.toml", "rb") as _file:
+    _known = tomllib.load(_file)
+NATIVE: list[str] = _known["native"]
+PACKAGES: dict[str, str] = _known["packages"]
 # These act on their caller's behalf: most of them import a native half, which is missing.
 _PASSING = {"importlib", "importlib.util", "subprocess", "bz2", "ctypes", "curses", "lzma"}
 _OURS = (os.path.dirname(__file__), "/world/", "<frozen importlib._bootstrap")

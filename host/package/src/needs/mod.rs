@@ -65,7 +65,7 @@ impl Needs {
         // Of a wheel only the top can be imported, and not even that if it needs a native package.
         let importable = |path: &'a str| match path.strip_prefix(wheels::FOLDER) {
             Some(rest) => {
-                Vec::from_iter(rest.split('/').nth(1).filter(|top| !is_in(modules::NATIVE, top)))
+                Vec::from_iter(rest.split('/').nth(1).filter(|top| !modules::is_native(top)))
             }
             None => path.split('/').collect(),
         };
@@ -100,7 +100,7 @@ impl Needs {
         let imports = imports.filter_map(|one| one.trim().split(['.', ' ']).next());
         let imports: Vec<_> = imports.filter(|module| !module.is_empty()).collect();
         for &module in imports.iter().filter(|module| !present.contains(*module)) {
-            if is_in(modules::NATIVE, module) || is_in(modules::ABSENT, module) {
+            if modules::is_native(module) || is_in(modules::ABSENT, module) {
                 self.native.insert(module.into());
             } else if !is_in(modules::STANDARD, module) && !module.starts_with('_') {
                 self.packages.insert(modules::package_of(module).into());
