@@ -76,10 +76,9 @@ class _LastResort(FileFinder):
         return super().find_spec(fullname, target)
 
 
-def last_resort(folder: str) -> str:
+def read_sparingly(folder: str) -> None:
     """Prepares a folder of the user's to end `sys.path`."""
     sys.path_importer_cache[folder] = _LastResort(folder, (SourceFileLoader, [".py"]))
-    return folder
 
 
 def _modules_in(folder: str) -> set[str]:

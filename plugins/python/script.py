@@ -28,7 +28,9 @@ def _search_without_script() -> None:
     if os.path.isdir(paths.SKILL):
         # With the working directory last, a file of the user's stands in only for a missing module
         # or a namespace package. The host forbids even that to code that has the skill's secrets.
-        here = [] if os.environ.get("PYTHONSAFEPATH") else [imports.last_resort(os.getcwd())]
+        here = [] if os.environ.get("PYTHONSAFEPATH") else [os.getcwd()]
+        if here and not f"{here[0]}/".startswith(f"{paths.SKILL}/"):
+            imports.read_sparingly(here[0])
         imports.search([paths.SKILL], [f"{paths.SKILL}/scripts", *here])
     else:
         imports.search([os.getcwd()], [])
