@@ -56,3 +56,22 @@ fn a_lock_file_that_the_user_did_not_write_gives_no_access() {
     assert_has(&world.run(&["restore", "vendor"]).succeeded().stderr, &["skillcell trust vendor"]);
     assert_eq!(granted(&world, "vendor"), json!([]));
 }
+
+#[test]
+fn a_pin_s_path_cannot_follow_a_link_out_of_its_source() {
+    let world = World::with(&[("vendor/tides/SKILL.md", CARD), ("../private/SKILL.md", CARD)]);
+    world.run(&["add", "vendor", "--path", "tides"]).succeeded();
+    for folder in ["vendor/tides", "skills/tides"] {
+        std::fs::remove_dir_all(world.path(folder)).unwrap();
+    }
+    world.link("vendor/tides", "../../private");
+    for command in ["restore", "update"] {
+        world.run(&[command, "tides"]).failed(2, &["a link that leads out"]);
+    }
+}
+
+#[test]
+fn a_folder_of_credentials_is_no_skill() {
+    let world = World::with(&[(".aws/SKILL.md", CARD), (".aws/config", "key")]);
+    world.run(&["add", ".aws", "--name", "tides"]).failed(2, &["folder of credentials"]);
+}

@@ -140,9 +140,18 @@ fn from_disk(
     } else if from.is_file() {
         return from_file(BufReader::new(File::open(&from)?), stem(&name), path);
     }
+    if is_credential(&name) {
+        return Err(FetchError::refused("it is a folder of credentials"));
+    }
     // A collection may be larger than a skill is allowed to be.
     let below = unpack::checked(path)?.map(|path| from.join(path));
     if let Some(below) = below.filter(|below| below.is_dir()) {
+        // The path may come from a stranger's lock file, in which only the source is checked.
+        if !below.canonicalize()?.starts_with(&from) {
+            return Err(FetchError::refused(format!(
+                "`{path:.200}` is a link that leads out of it"
+            )));
+        }
         return from_disk(&below, "", is_credential);
     }
     let tree = Tree::read(&from)?;

@@ -206,7 +206,9 @@ async fn restore_one(
     let host = session.host()?;
     let (pin, is_needed) = (host.pin(name, scope)?, !host.is_as_pinned(name, scope)?);
     if is_needed {
-        terminal::status(&format!("Fetching `{name}` from {}", pin.source));
+        let at =
+            pin.revision.as_ref().map(|revision| format!(" at {revision}")).unwrap_or_default();
+        terminal::status(&format!("Fetching `{name}` from {}{at}", pin.source));
         host.restore(name, scope, edits).await?;
     }
     preview::restored(session, name, is_needed);
