@@ -11,8 +11,9 @@ use skillcell_workspace::{
 };
 use tracing::Instrument;
 
-use crate::guest::{Files, Guest, Remains, Setup};
+use crate::guest::{Files, Remains, Setup};
 use crate::kind::{Linked, Request, Writes};
+use crate::spares::Spares;
 use crate::{Invocation, Limits, Network, Program};
 
 /// All that the user lets a skill do, whichever program does it: its own, or an interpreter.
@@ -63,7 +64,7 @@ impl Cell {
         let cx = &cx.clone().within(self.limits.timeout);
         let (mut reservation, mut spent) = (None, Default::default());
         loop {
-            let attempt = pin!(self.attempt(&request, cx));
+            let attempt = pin!(self.attempt(&request, &sandbox.0.spares, cx));
             let (mut outcome, changes) = attempt.instrument(tracing::debug_span!("guest")).await;
             drop(admitted);
             outcome.usage.include(spent);
@@ -150,15 +151,19 @@ impl Cell {
     }
 
     /// Runs the guest once, in a transaction of its own.
-    async fn attempt(&self, request: &Request<'_>, cx: &Context) -> (Outcome, ChangeSet) {
+    async fn attempt(
+        &self,
+        request: &Request<'_>,
+        spares: &Spares,
+        cx: &Context,
+    ) -> (Outcome, ChangeSet) {
         let setup = Setup {
             limits: self.limits,
             files: Some(self.files(request)),
             network: Some(self.network.clone()),
             env: Some(self.env.clone()),
         };
-        let run = async |store: &mut _| request.run(store).await;
-        let (ended, remains) = Guest::run(request.engine(), setup, cx, run).await;
+        let (ended, remains) = request.run(spares, setup, cx).await;
 
         let Remains { files, mut output, traffic, usage } = remains;
         let mut files = files.expect("it was set up with files");

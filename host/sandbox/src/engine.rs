@@ -11,6 +11,7 @@ use crate::cache::Cache;
 use crate::compiler::{CompileLimits, Compiler};
 use crate::guest::{self, Guest};
 use crate::pool::{self, Admission};
+use crate::spares::Spares;
 
 /// Compiles and runs components. Clones share one engine and one pool.
 #[derive(Clone)]
@@ -21,6 +22,7 @@ pub(crate) struct Shared {
     pub cache: Cache,
     pub compiler: Compiler,
     pub admission: Admission,
+    pub spares: Spares,
 }
 
 /// The engine cannot start on this machine.
@@ -38,7 +40,8 @@ impl Sandbox {
         let linker = guest::linker(&engine).map_err(SandboxError)?;
         let compiler = Compiler::new(engine.clone(), layout, limits);
         let cache = Cache::new(engine, cache);
-        Ok(Self(Arc::new(Shared { linker, cache, compiler, admission: Admission::new() })))
+        let (admission, spares) = (Admission::new(), Spares::new());
+        Ok(Self(Arc::new(Shared { linker, cache, compiler, admission, spares })))
     }
 }
 

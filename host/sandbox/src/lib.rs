@@ -19,6 +19,7 @@ mod net;
 mod pool;
 mod program;
 mod reply;
+mod spares;
 
 pub use binary::Binary;
 pub use cell::Cell;

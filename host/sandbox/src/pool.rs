@@ -28,12 +28,13 @@ pub(crate) fn allocator() -> PoolingAllocationConfig {
     // kernel which ones were used, every page that is kept must be zeroed.
     let resident =
         if PoolingAllocationConfig::is_pagemap_scan_available() { 4 << 20 } else { 64 << 10 };
+    let slots = SLOTS + crate::spares::SLOTS;
     let mut pool = PoolingAllocationConfig::new();
-    pool.total_component_instances(SLOTS)
-        .total_stacks(SLOTS)
-        .total_memories(SLOTS)
-        .total_tables(SLOTS * TABLES_PER_SLOT)
-        .total_core_instances(SLOTS * INSTANCES_PER_SLOT)
+    pool.total_component_instances(slots)
+        .total_stacks(slots)
+        .total_memories(slots)
+        .total_tables(slots * TABLES_PER_SLOT)
+        .total_core_instances(slots * INSTANCES_PER_SLOT)
         .total_gc_heaps(0)
         .max_memories_per_component(MAX_SLOTS_PER_CALL)
         .max_memories_per_module(MAX_SLOTS_PER_CALL)

@@ -43,6 +43,7 @@ impl Http {
 
 impl WasiHttpView for Guest {
     fn http(&mut self) -> WasiHttpCtxView<'_> {
+        self.has_reached_out = true;
         WasiHttpCtxView {
             hooks: &mut self.http.hooks,
             ctx: &mut self.http.settings,

@@ -1,5 +1,6 @@
 //! The host's side of one instance: all that it can ask for, and the limits that it runs under.
 
+mod ahead;
 mod drafts;
 mod files;
 mod http;
@@ -15,11 +16,14 @@ use futures::FutureExt;
 use skillcell_core::{Context, ErrorKind, Failure, Output, Usage};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 use wasmtime::{Engine, Store};
+use wasmtime_wasi::p2::bindings::clocks::wall_clock;
 use wasmtime_wasi::p2::bindings::random::insecure_seed;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxBuilder, WasiCtxView, WasiView};
 
+pub(crate) use self::ahead::Outlook;
 pub(crate) use self::files::Files;
+use self::files::Mounts;
 use self::http::Http;
 use self::memory::MemoryMeter;
 use self::output::Capture;
@@ -50,6 +54,10 @@ pub(crate) struct Guest {
     cx: Context,
     /// When it last let other calls have the thread.
     last_pause: Instant,
+    /// The mounts that it is told of while it has no files.
+    promised: Mounts,
+    /// Whether it has asked for a file, the network or the time of day.
+    has_reached_out: bool,
 }
 
 /// What an instance is given. The default has no files, no network and no environment.
@@ -79,31 +87,37 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Guest>> {
     linker.root().func_wrap(PROC_EXIT, |_, (code,)| Err::<(), _>(I32Exit(code).into()))?;
     linker.allow_shadowing(true);
     insecure_seed::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
+    wall_clock::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)?;
     // The stock filesystem that this replaces is never given a folder.
     files::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 
 impl Guest {
-    /// Does `work` in a new store, under the limits of `setup`, until `cx` stops it.
-    pub(crate) async fn run<T>(
-        engine: &Engine,
-        setup: Setup,
+    /// Does `work` until `cx` stops it.
+    pub(crate) async fn guarded<T>(
+        store: &mut Store<Self>,
         cx: &Context,
         work: impl AsyncFnOnce(&mut Store<Self>) -> wasmtime::Result<T>,
-    ) -> (Result<T, Failure>, Remains) {
-        let limits = setup.limits;
-        let mut store = Self::new(setup, cx).into_store(engine);
-        let ended = tokio::select! {
+    ) -> wasmtime::Result<T> {
+        tokio::select! {
             biased;
-            ended = AssertUnwindSafe(work(&mut store)).catch_unwind() => {
+            ended = AssertUnwindSafe(work(store)).catch_unwind() => {
                 ended.unwrap_or_else(|_| Err(Failure::new(ErrorKind::Trap, HOST_PANICKED).into()))
             }
             reason = cx.stopped() => Err(reason.into()),
-        };
+        }
+    }
 
+    /// Accounts for work that has `ended`. The store is given to `retire`, which takes it apart.
+    pub(crate) fn finish<T>(
+        store: Store<Self>,
+        ended: wasmtime::Result<T>,
+        retire: impl FnOnce(Store<Self>) -> Self,
+    ) -> (Result<T, Failure>, Remains) {
+        let limits = store.data().setup.limits;
         let fuel = limits.fuel - store.get_fuel().expect("fuel is on");
-        let Self { setup, memory, capture, http, .. } = store.into_data();
+        let Self { setup, memory, capture, http, .. } = retire(store);
         let usage = Usage { fuel, memory_bytes: memory.used(), micros: 0 };
         let output = capture.finish();
         let result = ended.map_err(|error| match fault::explain(&error, &limits, &output.stderr) {
@@ -153,7 +167,7 @@ impl Guest {
         wasi
     }
 
-    fn new(mut setup: Setup, cx: &Context) -> Self {
+    pub(crate) fn new(mut setup: Setup, cx: &Context) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         Self {
@@ -165,10 +179,12 @@ impl Guest {
             setup,
             cx: cx.clone(),
             last_pause: Instant::now(),
+            promised: Mounts::new(),
+            has_reached_out: false,
         }
     }
 
-    fn into_store(self, engine: &Engine) -> Store<Self> {
+    pub(crate) fn into_store(self, engine: &Engine) -> Store<Self> {
         let limits = self.setup.limits;
         let mut store = Store::new(engine, self);
         store.limiter(|guest| &mut guest.memory);

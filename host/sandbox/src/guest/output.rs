@@ -50,6 +50,15 @@ impl Capture {
         self.streams.get_or_insert_with(both).clone()
     }
 
+    /// Whether nothing has been printed, logged or reported.
+    pub(super) fn is_empty(&self) -> bool {
+        let is_empty =
+            |stream: &Stream| matches!(stream, Stream::Kept(kept) if kept.lock().is_empty());
+        self.logged_bytes == 0
+            && self.last_progress.is_none()
+            && self.streams.iter().flatten().all(is_empty)
+    }
+
     pub(super) fn finish(self) -> Output {
         let mut dropped_bytes = self.dropped_bytes;
         let text = |stream: Stream| {
@@ -107,6 +116,12 @@ pub(super) struct Kept {
     limit: u64,
     bytes: Vec<u8>,
     dropped_bytes: u64,
+}
+
+impl Kept {
+    fn is_empty(&self) -> bool {
+        self.bytes.is_empty() && self.dropped_bytes == 0
+    }
 }
 
 impl Stream {

@@ -10,6 +10,7 @@ mod request;
 mod skill;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use skillcell_core::Failure;
 use wasmtime::component::{Component, InstancePre};
@@ -19,6 +20,7 @@ pub use self::command::Invocation;
 use self::plain::Functions;
 pub(crate) use self::request::{Request, Writes};
 use crate::guest::Guest;
+use crate::spares::Starter;
 use crate::wit::SkillPre;
 use crate::{Manifest, NotOffered, Sandbox, SkillKind, pool};
 
@@ -94,7 +96,7 @@ pub(crate) struct Linked {
 }
 
 enum Entry {
-    Skill(SkillPre<Guest>),
+    Skill(Arc<Starter>),
     Exports { linked: InstancePre<Guest>, command: Option<Command>, functions: Functions },
 }
 
@@ -102,14 +104,15 @@ impl Linked {
     pub(crate) fn new(sandbox: &Sandbox, component: &Component) -> Result<Self, LoadError> {
         let linked =
             sandbox.0.linker.instantiate_pre(component).map_err(LoadError::MissingImport)?;
+        let slots = pool::slots_for(component);
         let entry = if exported_interface(component, skill::INTERFACE).is_some() {
-            Entry::Skill(SkillPre::new(linked).map_err(LoadError::NotASkill)?)
+            Entry::Skill(Starter::new(SkillPre::new(linked).map_err(LoadError::NotASkill)?, slots))
         } else {
             let command = Command::find(component);
             let functions = Functions::find(component, command.as_ref())?;
             Entry::Exports { linked, command, functions }
         };
-        Ok(Self { entry, slots: pool::slots_for(component) })
+        Ok(Self { entry, slots })
     }
 
     /// What it offers, given the `file` that it was compiled from.
@@ -119,7 +122,9 @@ impl Linked {
         file: &[u8],
     ) -> Result<Manifest, LoadError> {
         let (linked, command, functions) = match &self.entry {
-            Entry::Skill(skill) => return skill::describe(skill, self.slots, sandbox).await,
+            Entry::Skill(skill) => {
+                return skill::describe(&skill.linked, self.slots, sandbox).await;
+            }
             Entry::Exports { linked, command, functions } => (linked, command, functions),
         };
         let mut manifest = functions.describe(linked.component(), file);

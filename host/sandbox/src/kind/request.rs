@@ -1,6 +1,7 @@
 //! One call of a tool, whatever the kind of its component.
 
 use std::io;
+use std::sync::Arc;
 
 use bytesize::ByteSize;
 use serde_json::Value;
@@ -12,13 +13,14 @@ use wasmtime::{Engine, Store};
 use super::command::{self, Command, Invocation};
 use super::plain::{self, Function};
 use super::{Entry, Linked};
-use crate::guest::Guest;
-use crate::wit::{SkillPre, tools};
+use crate::guest::{Guest, Remains, Setup};
+use crate::spares::{Spares, Starter};
+use crate::wit::{Skill, tools};
 use crate::{Cell, Limits, reply};
 
 /// A tool with its input, which can be run more than once.
 pub(crate) enum Request<'a> {
-    Skill { skill: &'a SkillPre<Guest>, offered: &'a [ToolSpec], tool: &'a str, json: String },
+    Skill { skill: &'a Arc<Starter>, offered: &'a [ToolSpec], tool: &'a str, json: String },
     Function { linked: &'a InstancePre<Guest>, function: &'a Function, input: Box<Value> },
     Command { linked: &'a InstancePre<Guest>, command: &'a Command, invocation: Box<Invocation> },
 }
@@ -79,9 +81,9 @@ impl<'a> Request<'a> {
         Ok(Self::Command { linked, command, invocation: invocation.into() })
     }
 
-    pub(crate) fn engine(&self) -> &Engine {
+    fn engine(&self) -> &Engine {
         match self {
-            Self::Skill { skill, .. } => skill.engine(),
+            Self::Skill { skill, .. } => skill.linked.engine(),
             Self::Function { linked, .. } | Self::Command { linked, .. } => linked.engine(),
         }
     }
@@ -112,11 +114,47 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Runs it in a new instance. The boxes keep the future of a skill's call small.
-    pub(crate) async fn run(&self, store: &mut Store<Guest>) -> wasmtime::Result<Returned> {
+    /// Runs it in an instance that no other call has used.
+    pub(crate) async fn run(
+        &self,
+        spares: &Spares,
+        setup: Setup,
+        cx: &Context,
+    ) -> (Result<Returned, Failure>, Remains) {
+        let busy = match self {
+            Self::Skill { skill, .. } if cx.console.is_none() && skill.wants_spares() => {
+                Some(skill)
+            }
+            _ => None,
+        };
+        let (mut store, started) = match busy.and_then(|skill| spares.take(skill, setup.outlook()))
+        {
+            Some((mut store, skill)) => {
+                store.data_mut().adopt(setup, cx);
+                (store, Some(skill))
+            }
+            None => (Guest::new(setup, cx).into_store(self.engine()), None),
+        };
+        let call = async |store: &mut _| self.call(store, started).await;
+        let ended = Guest::guarded(&mut store, cx, call).await;
+        Guest::finish(store, ended, |store| match busy {
+            Some(_) => spares.retire(store),
+            None => store.into_data(),
+        })
+    }
+
+    /// The boxes keep the future of a skill's call small.
+    async fn call(
+        &self,
+        store: &mut Store<Guest>,
+        started: Option<Skill>,
+    ) -> wasmtime::Result<Returned> {
         Ok(match self {
             Self::Skill { skill, tool, json, .. } => {
-                let skill = skill.instantiate_async(&mut *store).await?;
+                let skill = match started {
+                    Some(started) => started,
+                    None => skill.start(store).await?,
+                };
                 Returned::Skill(skill.skillcell_skill_tools().call_call(store, tool, json).await?)
             }
             Self::Function { linked, function, input } => {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use skillcell_core::{Context, ErrorKind, Failure};
+use wasmtime::Store;
 
 use super::{LoadError, MAX_MANIFEST_BYTES};
 use crate::guest::{Guest, Setup};
@@ -27,11 +28,13 @@ async fn ask(skill: &SkillPre<Guest>, slots: u32, sandbox: &Sandbox) -> Result<S
     let cx = Context::new().within(timeout);
     let setup =
         Setup { limits: Limits { timeout, result, ..Limits::default() }, ..Setup::default() };
+    let mut store = Guest::new(setup, &cx).into_store(skill.engine());
     let describe = async |store: &mut _| {
         let skill = skill.instantiate_async(&mut *store).await?;
         skill.skillcell_skill_tools().call_describe(store).await
     };
-    let json = Guest::run(skill.engine(), setup, &cx, describe).await.0?;
+    let ended = Guest::guarded(&mut store, &cx, describe).await;
+    let json = Guest::finish(store, ended, Store::into_data).0?;
     if json.len() > MAX_MANIFEST_BYTES {
         return Err(Failure::new(ErrorKind::TooLarge, "its manifest is over 1 MiB"));
     }

@@ -25,6 +25,9 @@ use super::Guest;
 /// Bounds the memory of the listings that a guest has open.
 const MAX_OPEN_ENTRIES: usize = 1_000_000;
 
+/// What a guest finds at each path.
+pub(super) type Mounts = Vec<(&'static str, Mount)>;
+
 /// The files of one call.
 pub(crate) struct Files {
     pub transaction: Transaction,
@@ -38,6 +41,15 @@ pub(crate) struct Files {
 impl Files {
     pub(crate) fn new(transaction: Transaction, data: Mount, has_skill_folder: bool) -> Self {
         Self { transaction, data, has_skill_folder, root: None, open_entries: 0 }
+    }
+
+    pub(super) fn mounts(&self) -> Mounts {
+        let hidden =
+            |mount: &Mount| self.root.as_ref().is_some_and(|root| root.hidden.contains(mount));
+        // Go starts in the first of these.
+        let mounts = [Mount::Workspace].into_iter().chain(self.private_mounts());
+        let mounts = mounts.filter(|mount| !hidden(mount)).map(|mount| (mount.guest_path(), mount));
+        mounts.chain(self.root.is_some().then_some(("/", Mount::Workspace))).collect()
     }
 
     fn private_mounts(&self) -> impl Iterator<Item = Mount> + use<> {
@@ -63,8 +75,8 @@ struct Listing {
 }
 
 impl Guest {
-    /// A guest without files is given no descriptor, and so never gets here.
     fn files(&mut self) -> FsResult<&mut Files> {
+        self.has_reached_out = true;
         self.setup.files.as_mut().ok_or_else(|| ErrorCode::BadDescriptor.into())
     }
 
@@ -85,17 +97,11 @@ impl Guest {
 
 impl preopens::Host for Guest {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Resource<types::Descriptor>, String)>> {
-        let Some(files) = &self.setup.files else { return Ok(Vec::new()) };
-        let hidden =
-            |mount: &Mount| files.root.as_ref().is_some_and(|root| root.hidden.contains(mount));
-        // Go starts in the first of these.
-        let mounts = [Mount::Workspace].into_iter().chain(files.private_mounts());
-        let mounts = mounts.filter(|mount| !hidden(mount)).map(|mount| (mount.guest_path(), mount));
-        let mounts = mounts.chain(files.root.is_some().then_some(("/", Mount::Workspace)));
+        let mounts = self.setup.files.as_ref().map_or_else(|| self.promised.clone(), Files::mounts);
         let open = |(name, mount): (&str, Mount)| {
             Ok((retype(&self.table.push(Descriptor::new(mount.root(), None))?), name.to_owned()))
         };
-        mounts.map(open).collect()
+        mounts.into_iter().map(open).collect()
     }
 }
 
