@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
+use crate::WORKLOAD;
 use crate::ours::Ours;
 use crate::stock::Stock;
 use measure::{each, faster, no_slower, race};
@@ -48,15 +49,35 @@ fn same<T: PartialEq + std::fmt::Debug>(got: T, expected: T) -> Result<()> {
     Ok(())
 }
 
-fn start() -> Result<(Runtime, Ours, Stock)> {
-    let (runtime, ours) = Ours::warm()?;
-    Ok((runtime, ours, Stock::new()?))
+fn start(component: impl AsRef<Path>) -> Result<(Runtime, Ours, Stock)> {
+    let (runtime, ours) = Ours::warm(&component)?;
+    Ok((runtime, ours, Stock::new(component.as_ref())?))
 }
 
-pub fn small(extism_guest: &Path) -> Result<()> {
-    let ((runtime, ours, stock), echo) = (start()?, Echo::new());
-    let compiled =
-        extism::PluginBuilder::new(std::fs::read(extism_guest)?).with_cache_disabled().compile()?;
+/// Each language's conformance skill, as `skillcell build` made it in `guests`.
+pub fn languages(guests: &Path) -> Result<()> {
+    let all =
+        [("rust", "Rust"), ("python", "Python"), ("ts", "TypeScript"), ("go", "Go"), ("c", "C")];
+    for (file, language) in all {
+        let (runtime, ours, stock) = start(guests.join(format!("{file}.wasm")))?;
+        let echo = Echo::new();
+        let [ours, stock] = race(
+            21,
+            [&mut || runtime.block_on(echo.on_ours(&ours, 1000)), &mut || {
+                runtime.block_on(echo.on_stock(&stock, 300))
+            }],
+        )?;
+        faster(&format!("Small call in {language}"), ours, (STOCK, stock), 2.0);
+    }
+    Ok(())
+}
+
+#[cfg(feature = "extism")]
+pub fn small(guests: &Path) -> Result<()> {
+    let ((runtime, ours, stock), echo) = (start(WORKLOAD)?, Echo::new());
+    let compiled = extism::PluginBuilder::new(std::fs::read(guests.join("extism.wasm"))?)
+        .with_cache_disabled()
+        .compile()?;
     let on_extism = async || {
         let mut plugin = extism::Plugin::new_from_compiled(&compiled)?;
         same(plugin.call::<&str, &str>("echo", &echo.input_text)?, &echo.answer_text)
@@ -75,7 +96,7 @@ pub fn small(extism_guest: &Path) -> Result<()> {
 }
 
 pub fn two_threads() -> Result<()> {
-    let ((runtime, ours, stock), echo) = (start()?, Echo::new());
+    let ((runtime, ours, stock), echo) = (start(WORKLOAD)?, Echo::new());
     let on_both = |work: &(dyn Fn() -> Result<Duration> + Sync)| {
         let (a, b) = std::thread::scope(|scope| {
             let other = scope.spawn(work);
@@ -94,7 +115,7 @@ pub fn two_threads() -> Result<()> {
 }
 
 pub fn many_files() -> Result<()> {
-    let started = start()?;
+    let started = start(WORKLOAD)?;
     let folder = started.1.workspace.join("many");
     std::fs::create_dir(&folder)?;
     (0..1000)
@@ -105,7 +126,7 @@ pub fn many_files() -> Result<()> {
 }
 
 pub fn compute() -> Result<()> {
-    let [ours, stock] = one_big_call(&start()?, "compute", json!({ "count": 1_000_000 }))?;
+    let [ours, stock] = one_big_call(&start(WORKLOAD)?, "compute", json!({ "count": 1_000_000 }))?;
     no_slower("Sorting a million numbers, and JSON", ours, ("unmetered wasmtime", stock), 1.25);
     Ok(())
 }

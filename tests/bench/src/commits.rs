@@ -25,7 +25,7 @@ fn replace(folder: &Path, text: &str) -> Result<()> {
 }
 
 pub fn durable() -> Result<()> {
-    let ((runtime, ours), text) = (Ours::warm()?, "x".repeat(1000));
+    let ((runtime, ours), text) = (Ours::warm(crate::WORKLOAD)?, "x".repeat(1000));
     let write = |index: u32| json!({ "path": index.to_string(), "text": text });
     let together = async || -> Result<Duration> {
         let call = |index| {

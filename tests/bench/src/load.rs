@@ -19,7 +19,7 @@ fn spin(ours: &Ours, cx: &Context, count: usize) -> JoinSet<(Outcome, Instant)> 
 }
 
 pub fn deadline() -> Result<()> {
-    let (runtime, ours) = Ours::warm()?;
+    let (runtime, ours) = Ours::warm(crate::WORKLOAD)?;
     let mut worst = Duration::ZERO;
     for _ in 0..20 {
         let cx = Context::new().within(Duration::from_millis(100));
@@ -35,7 +35,7 @@ pub fn deadline() -> Result<()> {
 }
 
 pub fn beside_spinning_guests() -> Result<()> {
-    let ((runtime, ours), cx) = (Ours::warm()?, Context::new());
+    let ((runtime, ours), cx) = (Ours::warm(crate::WORKLOAD)?, Context::new());
     let worst = runtime.block_on(async {
         let (spinning, mut worst) = (spin(&ours, &cx, 8), Duration::ZERO);
         for value in 0..200 {
@@ -59,7 +59,7 @@ pub fn beside_spinning_guests() -> Result<()> {
 }
 
 pub fn a_million_calls() -> Result<()> {
-    let ((runtime, ours), echo) = (Ours::warm()?, Echo::new());
+    let ((runtime, ours), echo) = (Ours::warm(crate::WORKLOAD)?, Echo::new());
     let after = |calls| -> Result<f64> {
         runtime.block_on(echo.on_ours(&ours, calls))?;
         Ok(memory_stats::memory_stats().context("no figure for memory")?.physical_mem as f64 / 1e6)

@@ -15,9 +15,11 @@ const WORKLOAD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../guests/built/wor
 
 fn main() -> Result<()> {
     let mut args = std::env::args().skip(1);
-    let extism_guest = PathBuf::from(args.next().context("start this with scripts/bench")?);
+    let guests = PathBuf::from(args.next().context("start this with scripts/bench")?);
     let parts: &[measure::Part<'_>] = &[
-        ("small", &|| calls::small(&extism_guest)),
+        #[cfg(feature = "extism")]
+        ("small", &|| calls::small(&guests)),
+        ("languages", &|| calls::languages(&guests)),
         ("threads", &calls::two_threads),
         ("files", &calls::many_files),
         ("compute", &calls::compute),
