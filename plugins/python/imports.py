@@ -107,9 +107,9 @@ def search(first: list[str], last: list[str]) -> None:
         sys.path.insert(0, folder)
 
 
-def preload() -> None:
+def preload(names: Sequence[str]) -> None:
     sys.meta_path.insert(sys.meta_path.index(PathFinder), Mender)
-    for name in PRELOADED:
+    for name in names:
         importlib.import_module(name)
     # Python itself lets nothing hide built-in and frozen modules, or the encodings.
     fixed = {*sys.builtin_module_names, "encodings", "__main__", __package__}

@@ -4,7 +4,6 @@ import argparse
 import atexit
 import contextlib
 import gc
-import io
 import json
 import os
 import sys
@@ -67,17 +66,6 @@ def _finish() -> None:
     files.flush()
 
 
-def _stream(number: int, mode: str, name: str, errors: str) -> io.TextIOWrapper:
-    raw = io.FileIO(number, mode, closefd=False)
-    raw.name = f"<{name}>"
-    buffer = io.BufferedReader(raw) if mode == "r" else io.BufferedWriter(raw)
-    # Each line goes out as it ends, so a trap or a limit loses none.
-    stream = io.TextIOWrapper(buffer, "utf-8", errors, "\n", line_buffering=mode == "w")
-    vars(stream)["mode"] = mode
-    vars(sys).update({name: stream, f"__{name}__": stream})
-    return stream
-
-
 def _rehearse() -> None:
     """Fills the caches of patterns and the like, which every call would otherwise fill."""
     parser = argparse.ArgumentParser("rehearsal", description="Words.")
@@ -93,16 +81,10 @@ def _prepare() -> None:
     library.install()
     for part in (system, files, hints, threads, programs, network, pools):
         part.install()
-    imports.preload()
+    imports.preload(imports.PRELOADED)
     _rehearse()
-    _stream(0, "r", "stdin", "surrogateescape")
-    _stream(1, "w", "stdout", "surrogateescape")
-    _stream(2, "w", "stderr", "backslashreplace")
-    # A collection that visited the snapshot's objects would copy every page that holds one.
-    gc.collect()
-    gc.freeze()
-    # Most scripts make few cycles, and looking for them often takes much of a heavy job's time.
-    gc.set_threshold(50_000)
+    system.open_streams()
+    system.freeze()
 
 
 _prepare()

@@ -3,6 +3,7 @@
 They are kept in memory: as bytecode for importing, and in a zip for sources and data files.
 """
 
+import contextlib
 import importlib.abc
 import importlib.metadata
 import io
@@ -11,7 +12,7 @@ import os
 import sys
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.machinery import ModuleSpec
 from importlib.resources.abc import TraversableResources
 from importlib.util import spec_from_file_location
@@ -26,10 +27,28 @@ LEFT_OUT = {
     *("tkinter", "turtle.py", "turtledemo"),
 }
 
+
+class Compiler:
+    """Decides the form in which bytecode is kept. This one is the quickest to import."""
+
+    def dump(self, source: bytes, path: str) -> bytes:
+        return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
+
+    def load(self, kept: bytes) -> CodeType:
+        code: CodeType = marshal.loads(kept)
+        return code
+
+
+_compiler = Compiler()
 _bytecode: dict[str, bytes] = {}
 _folders: set[str] = set()
 _buffer = io.BytesIO()
 _archive = zipfile.ZipFile(_buffer, "w", zipfile.ZIP_DEFLATED)
+
+
+def entry(path: str) -> zipfile.Path:
+    """An embedded file or folder, which may not exist."""
+    return zipfile.Path(_archive, f"{path[1:]}/" if path in _folders else path[1:])
 
 
 class Loader(importlib.abc.SourceLoader, TraversableResources):  # type: ignore[misc]
@@ -40,8 +59,7 @@ class Loader(importlib.abc.SourceLoader, TraversableResources):  # type: ignore[
         return self.path
 
     def get_code(self, fullname: str) -> CodeType:
-        code: CodeType = marshal.loads(_bytecode[self.path])
-        return code
+        return _compiler.load(_bytecode[self.path])
 
     def get_data(self, path: str) -> bytes:
         try:
@@ -53,7 +71,7 @@ class Loader(importlib.abc.SourceLoader, TraversableResources):  # type: ignore[
         return self
 
     def files(self) -> Any:
-        return zipfile.Path(_archive, os.path.dirname(self.path)[1:] + "/")
+        return entry(os.path.dirname(self.path))
 
 
 class Folder:
@@ -69,7 +87,11 @@ class Folder:
         for path in (f"{stem}/__init__.py", f"{stem}.py"):
             if path in _bytecode:
                 return spec_from_file_location(fullname, path, loader=Loader(path))
-        return None
+        if stem not in _folders:
+            return None
+        namespace = ModuleSpec(fullname, None)
+        namespace.submodule_search_locations = [stem]
+        return namespace
 
     def iter_modules(self, prefix: str = "") -> Iterator[tuple[str, bool]]:
         for path in _bytecode:
@@ -91,40 +113,46 @@ class Distributions(importlib.metadata.DistributionFinder):
         wanted = context and context.name and context.name.lower().replace("-", "_")
         for folder in sorted(name for name in _folders if name.endswith(".dist-info")):
             if not wanted or os.path.basename(folder).startswith(f"{wanted}-"):
-                files: Any = zipfile.Path(_archive, f"{folder[1:]}/")
+                files: Any = entry(folder)
                 yield importlib.metadata.PathDistribution(files)
 
 
 def _embed(source: str, place: str) -> None:
     _folders.add(place)
-    for entry in sorted(os.scandir(source), key=lambda entry: entry.name):
-        path = f"{place}/{entry.name}"
-        if entry.name in LEFT_OUT:
+    for item in sorted(os.scandir(source), key=lambda item: item.name):
+        path = f"{place}/{item.name}"
+        if item.name in LEFT_OUT:
             continue
-        if entry.is_dir():
-            _embed(entry.path, path)
+        if item.is_dir():
+            _embed(item.path, path)
             continue
-        with open(entry.path, "rb") as file:
+        with open(item.path, "rb") as file:
             data = file.read()
         _archive.writestr(zipfile.ZipInfo(path[1:]), data, zipfile.ZIP_DEFLATED, 3)
         if path.endswith(".py"):
-            _bytecode[path] = marshal.dumps(compile(data, path, "exec", dont_inherit=True))
+            # Packages hold templates and samples that are not meant to be imported.
+            with contextlib.suppress(SyntaxError):
+                _bytecode[path] = _compiler.dump(data, path)
 
 
-def install() -> None:
-    global _archive
+def install(more: Mapping[str, str] = {}, compiler: Compiler = _compiler) -> None:
+    """Also embeds the folders in `more`, each under the place that it gets on `sys.path`."""
+    global _archive, _compiler
+    _compiler = compiler
     with warnings.catch_warnings(action="ignore"):
         _embed(STANDARD, STANDARD)
         _embed(os.path.dirname(os.path.dirname(__file__)) + "/site-packages", PACKAGES)
+        for place, source in more.items():
+            _embed(source, place)
     _archive.close()
     _archive = zipfile.ZipFile(_buffer)
     # The archive indexes its names on first use, which is better done now.
-    zipfile.Path(_archive, "python/").joinpath("os.py").exists()
+    entry(STANDARD).joinpath("os.py").exists()
 
     sys.path_hooks.insert(0, Folder)
     sys.path_importer_cache.clear()
     sys.meta_path.append(Distributions())
-    sys.path[:] = [STANDARD, PACKAGES]
+    sys.path[:] = [*more, STANDARD, PACKAGES]
     for module in list(sys.modules.values()):
         spec = getattr(module, "__spec__", None)
         if spec and spec.origin in _bytecode:

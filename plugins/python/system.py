@@ -1,6 +1,8 @@
 """The process and the user that scripts expect to have."""
 
 import collections
+import gc
+import io
 import os
 import signal
 import socket
@@ -16,6 +18,7 @@ ID = 1000
 _Account = collections.namedtuple(
     "_Account", "pw_name pw_passwd pw_uid pw_gid pw_gecos pw_dir pw_shell"
 )
+_DEFAULTS = {b"HOME": b"/data", b"USER": USER.encode(), b"PATH": b"/usr/bin"}
 _started = 0
 
 
@@ -24,8 +27,34 @@ def start() -> None:
     global _started
     _started = time.monotonic_ns()
     vars(sys.modules["logging"])["_startTime"] = time.time_ns()
-    for name, value in (("HOME", "/data"), ("USER", USER), ("PATH", "/usr/bin")):
-        os.environ.setdefault(name, value)
+    # This goes past `os.environ`'s methods, which would be much of a small call's work.
+    variables = vars(os.environ)["_data"]
+    variables |= _DEFAULTS | variables
+
+
+def _stream(number: int, mode: str, name: str, errors: str) -> None:
+    raw = io.FileIO(number, mode, closefd=False)
+    raw.name = f"<{name}>"
+    buffer = io.BufferedReader(raw) if mode == "r" else io.BufferedWriter(raw)
+    # Each line goes out as it ends, so a trap or a limit loses none.
+    stream = io.TextIOWrapper(buffer, "utf-8", errors, "\n", line_buffering=mode == "w")
+    vars(stream)["mode"] = mode
+    vars(sys).update({name: stream, f"__{name}__": stream})
+
+
+def open_streams() -> None:
+    _stream(0, "r", "stdin", "surrogateescape")
+    _stream(1, "w", "stdout", "surrogateescape")
+    _stream(2, "w", "stderr", "backslashreplace")
+
+
+def freeze() -> None:
+    """Readies the heap for the snapshot."""
+    # A collection that visited the snapshot's objects would copy every page that holds one.
+    gc.collect()
+    gc.freeze()
+    # Most scripts make few cycles, and looking for them often takes much of a heavy job's time.
+    gc.set_threshold(50_000)
 
 
 def provide(name: str, **members: Any) -> None:
