@@ -28,7 +28,7 @@ pub use engine::{Sandbox, SandboxError};
 pub use kind::{Invocation, LoadError};
 pub use limits::Limits;
 pub use manifest::{Manifest, NotOffered, SkillKind, Wants};
-pub use net::{HostGrant, InvalidHost, Network, Secret, SecretSlot};
+pub use net::{HostGrant, InvalidHost, Network, Responder, Secret, SecretSlot};
 pub use program::Program;
 
 mod wit {

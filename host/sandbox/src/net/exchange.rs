@@ -15,7 +15,7 @@ use wasmtime_wasi_http::{Error, RequestOptions, Result, WasiBody};
 
 use super::client::Prohibited;
 use super::hosts::host_at;
-use super::{HostGrant, Network};
+use super::{HostGrant, Network, responder};
 use crate::Limits;
 
 /// The requests of one call. They run on tasks of their own.
@@ -130,17 +130,23 @@ impl Session {
             }
             self.failed(error, &host, port)
         };
-        let client =
-            self.network.clients.get(&self.network.hosts, port, request.url().scheme() == "https");
-        let response = client.map_err(failed)?.execute(request);
-        let response = match options.first_byte_timeout {
-            Some(limit) => tokio::time::timeout(limit, response)
-                .await
-                .map_err(|_| Error::HttpResponseTimeout)?,
-            None => response.await,
+        let response = match &self.network.responder {
+            Some(responder) => responder::ask(&**responder, &request)?,
+            None => {
+                let secure = request.url().scheme() == "https";
+                let client = self.network.clients.get(&self.network.hosts, port, secure);
+                let response = client.map_err(failed)?.execute(request);
+                let response = match options.first_byte_timeout {
+                    Some(limit) => tokio::time::timeout(limit, response)
+                        .await
+                        .map_err(|_| Error::HttpResponseTimeout)?,
+                    None => response.await,
+                };
+                response.map_err(failed)?.into()
+            }
         };
 
-        let (head, body) = Response::<reqwest::Body>::from(response.map_err(failed)?).into_parts();
+        let (head, body) = response.into_parts();
         let is_encoded =
             head.headers.get(header::CONTENT_ENCODING).is_some_and(|coding| coding != "identity");
         if is_encoded && !self.network.secrets.is_empty() {

@@ -1,11 +1,13 @@
 //! Outbound HTTP, which is all the network that a guest has.
 //!
 //! `hosts` decides where a request may go, `client` connects only there, `secret` fills in and
-//! scrubs, and `exchange` takes one request through all of that.
+//! scrubs, and `exchange` takes one request through all of that. A `responder` can stand in for
+//! the client.
 
 mod client;
 mod exchange;
 mod hosts;
+mod responder;
 mod secret;
 
 use std::borrow::Cow;
@@ -17,6 +19,7 @@ use skillcell_core::SkillName;
 use self::client::Clients;
 pub(crate) use self::exchange::{Session, Traffic};
 pub use self::hosts::{HostGrant, InvalidHost};
+pub use self::responder::Responder;
 pub use self::secret::{Secret, SecretSlot};
 
 /// What one skill may do on the network.
@@ -27,6 +30,7 @@ pub struct Network {
     /// One for each secret, compiled for the first response.
     spellings: OnceLock<Vec<Regex>>,
     clients: Clients,
+    responder: Option<Arc<dyn Responder>>,
 }
 
 impl Network {
@@ -38,7 +42,14 @@ impl Network {
             secrets,
             spellings: OnceLock::new(),
             clients: Clients::default(),
+            responder: None,
         }
+    }
+
+    /// With a `responder`, no name is looked up and no socket is opened.
+    #[must_use]
+    pub fn answered_by(self, responder: Option<Arc<dyn Responder>>) -> Self {
+        Self { responder, ..self }
     }
 
     /// Replaces each secret's value by its placeholder.
