@@ -107,6 +107,13 @@ impl World {
         command
     }
 
+    /// Runs the command with all of the environment, which says where toolchains and packages are.
+    pub(crate) fn run_with_toolchains(&self, args: &[&str]) -> Ran {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_skillcell"));
+        command.args(args).current_dir(&self.workspace).env("SKILLCELL_HOME", self.path("../home"));
+        command.output().unwrap().into()
+    }
+
     pub(crate) fn run(&self, args: &[&str]) -> Ran {
         self.command(args).output().unwrap().into()
     }

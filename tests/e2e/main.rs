@@ -4,6 +4,7 @@ mod access;
 mod agent;
 mod bundled;
 mod calls;
+mod cases;
 mod command;
 mod compiling;
 mod concurrency;

@@ -50,8 +50,8 @@ impl Catalog {
     ) -> Self {
         let (shelf, scanning, changes) = Default::default();
         let snapshots = Snapshots::new(cache.join("folders")).into();
-        let interpreter =
-            Interpreter::new(sandbox.clone(), cache.join("python"), workspace.path().into());
+        let project = sources.project.clone().unwrap_or_else(|| workspace.path().into());
+        let interpreter = Interpreter::new(sandbox.clone(), cache.join("python"), project);
         let loader = Loader { sandbox, snapshots, interpreter: interpreter.into() };
         let catalog = Self { loader, workspace, sources, policy, shelf, scanning, changes };
         catalog.rescan();

@@ -93,15 +93,17 @@ impl Maker<'_> {
 
     fn cell(&self, secrets: &[Secret]) -> Arc<Cell> {
         let (name, permit) = (&self.identity.name, self.permit);
-        let network = Network::new(name.clone(), permit.net.clone(), secrets.into());
+        let network = Network::new(name.clone(), permit.net.clone(), secrets.into())
+            .answered_by(permit.responder.clone());
         let value = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
+        let env = permit.env.iter().filter_map(value).chain(permit.variables.iter().cloned());
         Arc::new(Cell {
             name: name.clone(),
             digest: self.identity.digest,
             workspace: self.workspace.clone(),
             access: self.access.clone(),
             folder: self.contents.folder.as_ref().map(|folder| folder.path.clone()),
-            env: permit.env.iter().filter_map(value).chain(network.placeholders()).collect(),
+            env: env.chain(network.placeholders()).collect(),
             network: network.into(),
             limits: permit.limits,
         })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use skillcell_core::{Digest, Record, SkillName};
-use skillcell_sandbox::{HostGrant, Limits, Secret};
+use skillcell_sandbox::{HostGrant, Limits, Responder, Secret};
 use skillcell_workspace::{Access, Glob, Protected};
 
 use crate::Origin;
@@ -56,6 +56,10 @@ pub struct Permit {
     pub net: Vec<HostGrant>,
     /// The environment variables that it sees.
     pub env: Vec<String>,
+    /// Variables that it sees with these values, whatever the host's environment has.
+    pub variables: Vec<(String, String)>,
+    /// What answers its requests, if the network is not to.
+    pub responder: Option<Arc<dyn Responder>>,
     /// The secrets that it may use.
     pub secrets: Vec<Secret>,
     /// The limits of each call.

@@ -22,6 +22,8 @@ pub struct Sources {
     pub skills: Vec<PathBuf>,
     /// The user's own folders, which no skill's folder may hold or be in.
     pub private: Vec<PathBuf>,
+    /// The folder whose programs are never run, if that is not the workspace.
+    pub project: Option<PathBuf>,
     /// Whether a scan is to notice changes within a skill's folder, which takes a look at each file.
     pub is_followed: bool,
 }

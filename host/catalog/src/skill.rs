@@ -41,6 +41,13 @@ impl Skill {
         Self { offer: maker.offer(), contents, identity, permit }
     }
 
+    /// The same code in another workspace, under another policy. Nothing is loaded again.
+    #[must_use]
+    pub fn moved_to(&self, workspace: Arc<Workspace>, user: &dyn Policy) -> Self {
+        let (identity, contents) = (self.identity.clone(), self.contents.clone());
+        Self::new(identity, contents, workspace, user.protected().into(), user)
+    }
+
     /// Its name, which is that of its file or folder.
     pub fn name(&self) -> &SkillName {
         &self.identity.name

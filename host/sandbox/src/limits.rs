@@ -32,6 +32,26 @@ pub struct Limits {
     pub output: u64,
 }
 
+impl Limits {
+    /// Each of these limits, multiplied.
+    #[must_use]
+    pub fn times(self, factor: u32) -> Self {
+        let scale = |limit: u64| limit.saturating_mul(factor.into());
+        Self {
+            timeout: self.timeout.saturating_mul(factor),
+            fuel: scale(self.fuel),
+            memory: scale(self.memory),
+            input: scale(self.input),
+            result: scale(self.result),
+            write_bytes: scale(self.write_bytes),
+            write_files: scale(self.write_files),
+            requests: scale(self.requests),
+            net_bytes: scale(self.net_bytes),
+            output: scale(self.output),
+        }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {

@@ -27,7 +27,11 @@ pub enum Error {
     #[error("{} must be a file, or a link to a .toml file within the workspace", .0.display())]
     ForeignSettings(PathBuf),
     #[error("{} must be a file, and not a link", .0.display())]
-    ForeignLock(PathBuf),
+    NotAFile(PathBuf),
+    #[error("there is no {}; write the skill's cases there, or name their file with `--cases`", .0.display())]
+    NoCases(PathBuf),
+    #[error("no case in {} has `{filter}` in its name{hint}", path.display())]
+    NoSuchCase { path: PathBuf, filter: String, hint: String },
     #[error("cannot use {}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
     #[error("{} does not give `{skill}` {setting}; `--global` chooses between your file and the project's", path.display())]

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use skillcell_core::Digest;
+use skillcell_sandbox::{Sandbox, SandboxError};
 
 use crate::Error;
+use crate::config::Config;
 
 /// Where skillcell keeps what belongs to the user rather than to a project. No grant reaches any of it.
 #[derive(Clone, Debug)]
@@ -36,6 +38,15 @@ impl Home {
         let [config, state, cache] =
             ["config", "state", "cache"].map(|name| root.as_ref().join(name));
         Self { config, state, cache }
+    }
+
+    pub(crate) fn folders(&self) -> Vec<PathBuf> {
+        vec![self.config.clone(), self.state.clone(), self.cache.clone()]
+    }
+
+    /// A sandbox with this cache, and the limits on compiling of the user's `own` settings.
+    pub(crate) fn sandbox(&self, own: &Config) -> Result<Sandbox, SandboxError> {
+        Sandbox::new(self.cache.join("code"), own.compile_limits())
     }
 
     /// The state folder of the workspace with this real path.

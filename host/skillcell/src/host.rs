@@ -9,7 +9,6 @@ use skillcell_catalog::{Catalog, CatalogError, Skill, Sources};
 use skillcell_core::{Context, Outcome, SkillName, Source, Tool};
 use skillcell_flow::Flow;
 use skillcell_journal::Journal;
-use skillcell_sandbox::Sandbox;
 use skillcell_workspace::{Workspace, WorkspaceError};
 
 use crate::archive::Archive;
@@ -102,7 +101,7 @@ impl Builder {
         sources.folders.extend(std::env::home_dir().map(|user| user.join(".agents/skills")));
 
         sources.is_followed = !is_fixed;
-        sources.private = vec![home.config.clone(), home.state.clone(), home.cache.clone()];
+        sources.private = home.folders();
 
         let state = home.state_of(&root);
         let layers = Layers::read([&home.config, &home.state], [&root, &state], settings)?;
@@ -112,7 +111,7 @@ impl Builder {
         let archive =
             Archive::new(journal, workspace.clone(), own.retention(), state.join("pruned"));
         let archive = Arc::new(archive);
-        let sandbox = Sandbox::new(home.cache.join("code"), own.compile_limits())?;
+        let sandbox = home.sandbox(own)?;
 
         let user = Arc::new(User::new(layers, archive.clone(), sources.private.clone()));
         let catalog =

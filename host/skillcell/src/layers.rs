@@ -66,7 +66,7 @@ fn read_config(scope: Scope, folder: &Path) -> Result<Config, Error> {
 fn read_lock(scope: Scope, folder: &Path) -> Result<Lock, Error> {
     let path = folder.join(Lock::FILE_NAME);
     if scope == Scope::Project && path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-        return Err(Error::ForeignLock(path));
+        return Err(Error::NotAFile(path));
     }
     Ok(Lock::read(folder)?)
 }

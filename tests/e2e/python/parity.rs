@@ -1,6 +1,7 @@
 //! Scripts behave as they do under `python`, or fail with the reason why they cannot.
 
 use std::path::Path;
+use std::process::Command;
 
 use super::*;
 use crate::harness::*;

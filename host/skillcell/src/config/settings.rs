@@ -53,6 +53,12 @@ impl Settings {
         self.read.is_some() || self.write.is_some()
     }
 
+    /// Whether it sets anything but limits.
+    pub(crate) fn sets_access(&self) -> bool {
+        let lists = [self.net.len(), self.env.len(), self.secrets.len()];
+        self.sets_paths() || self.own || lists != [0; 3]
+    }
+
     /// Puts the limits that are set here into `limits`. It raises one only if `may_raise` agrees
     /// to that key and value.
     pub(crate) fn apply_limits(

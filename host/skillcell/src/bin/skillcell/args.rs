@@ -170,6 +170,9 @@ pub(crate) enum Command {
         /// One skill's name or path, or one server's name [default: all skills, and ask about each server]
         skill: Option<String>,
     },
+    /// Run a skill by itself, on the cases in its cases.toml
+    #[command(after_help = "Example:\n  skillcell test skills/words 'missing file'")]
+    Test(crate::test::Test),
     /// Sign a skill and put it in an OCI registry
     #[command(after_help = "Example:\n  skillcell publish ./report oci://ghcr.io/acme/report:1.0")]
     Publish(crate::publish::Publish),

@@ -118,6 +118,7 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             }
             consent::review_servers(session, offered)?;
         }
+        Command::Test(args) => return crate::test::run(args, json).await,
         Command::Publish(args) => return crate::publish::run(session, args).await,
         Command::Apply { id, allowed } => {
             session.allow(allowed);

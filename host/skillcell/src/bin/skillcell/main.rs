@@ -17,6 +17,7 @@ mod servers;
 mod session;
 mod signals;
 mod terminal;
+mod test;
 
 use clap::Parser;
 use skillcell::{Failure, Outcome};
