@@ -11,84 +11,106 @@ import (
 	"strings"
 )
 
-// decode is [json.Unmarshal], but it applies defaults at any depth, and takes 1.0 for an integer as
-// JSON Schema does.
+// decode is [json.Unmarshal] for well-formed text, but it applies defaults at any depth, and takes
+// 1.0 for an integer as JSON Schema does.
 func decode(text string, into reflect.Value) error {
-	return decodeValue(json.NewDecoder(strings.NewReader(text)), into)
+	d := decoder{scanner: scanner{text}}
+	return d.decode(into)
 }
 
-func decodeValue(d *json.Decoder, into reflect.Value) error {
-	t := pointee(into.Type())
-	switch {
-	case implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t) || isBytes(t):
-	case isSigned(t) || isUnsigned(t):
-		return decodeInteger(d, into)
-	case t.Kind() == reflect.Struct:
-		return decodeBetween('{', d, into, decodeFields)
-	case t.Kind() == reflect.Map && t.Key().Kind() == reflect.String:
-		return decodeBetween('{', d, into, decodeEntries)
-	case t.Kind() == reflect.Slice:
-		return decodeBetween('[', d, into, decodeItems)
-	}
-	return d.Decode(into.Addr().Interface())
+type decoder struct {
+	scanner
+	// fields keeps a long list of structs from having its tags read for every item.
+	fields map[reflect.Type][]field
 }
 
-func decodeInteger(d *json.Decoder, into reflect.Value) error {
-	var number json.Number
-	if err := d.Decode(&number); err != nil || number == "" {
+func (d *decoder) decode(into reflect.Value) error {
+	t := into.Type()
+	switch kind := t.Kind(); {
+	case implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t) ||
+		isBytes(t) || t == reflect.TypeFor[json.Number]():
+	case d.take("null"):
+		return nil
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(t.Elem()))
+		return d.decode(into.Elem())
+	case kind == reflect.String:
+		text, err := d.text()
+		into.SetString(text)
 		return err
+	case into.CanInt() || into.CanUint() || into.CanFloat():
+		if text := d.value(); setNumber(text, into) != nil {
+			return fmt.Errorf("%.40s does not fit in %v", text, t)
+		}
+		return nil
+	case kind == reflect.Struct && d.take("{"):
+		return d.decodeFields(into)
+	case kind == reflect.Map && t.Key().Kind() == reflect.String && d.take("{"):
+		return d.decodeEntries(into)
+	case kind == reflect.Slice && d.take("["):
+		return d.decodeItems(into)
 	}
-	digits := number.String()
-	if f, err := number.Float64(); strings.ContainsAny(digits, ".eE") && err == nil && f == math.Trunc(f) {
-		digits = strconv.FormatFloat(f, 'f', 0, 64)
-	}
-	if json.Unmarshal([]byte(digits), into.Addr().Interface()) != nil {
-		return fmt.Errorf("%.40s is not a whole number that fits in %v", number, pointee(into.Type()))
-	}
-	return nil
+	return json.Unmarshal([]byte(d.value()), into.Addr().Interface())
 }
 
-// decodeBetween reads null, or a pair of brackets and what is inside them.
-func decodeBetween(
-	open json.Delim, d *json.Decoder, into reflect.Value, inside func(*json.Decoder, reflect.Value) error,
-) error {
-	token, err := d.Token()
-	if err != nil || token == nil {
+func setNumber(text string, into reflect.Value) error {
+	bits := into.Type().Bits()
+	if into.CanFloat() {
+		number, err := strconv.ParseFloat(text, bits)
+		into.SetFloat(number)
 		return err
 	}
-	if token != open {
-		return fmt.Errorf("expected a value that starts with %v", open)
+	if strings.ContainsAny(text, ".eE") {
+		if number, err := strconv.ParseFloat(text, 64); err == nil && number == math.Trunc(number) {
+			text = strconv.FormatFloat(number, 'f', 0, 64)
+		}
 	}
-	for ; into.Kind() == reflect.Pointer; into = into.Elem() {
-		into.Set(reflect.New(into.Type().Elem()))
-	}
-	if err := inside(d, into); err != nil {
+	if into.CanInt() {
+		number, err := strconv.ParseInt(text, 10, bits)
+		into.SetInt(number)
 		return err
 	}
-	_, err = d.Token()
+	number, err := strconv.ParseUint(text, 10, bits)
+	into.SetUint(number)
 	return err
 }
 
-func decodeFields(d *json.Decoder, into reflect.Value) error {
-	missing, err := fieldsOf(into.Type())
+func (d *decoder) fieldsOf(t reflect.Type) ([]field, error) {
+	if fields, ok := d.fields[t]; ok {
+		return fields, nil
+	}
+	if d.fields == nil {
+		d.fields = map[reflect.Type][]field{}
+	}
+	fields, err := fieldsOf(t)
+	d.fields[t] = fields
+	return fields, err
+}
+
+func (d *decoder) decodeFields(into reflect.Value) error {
+	fields, err := d.fieldsOf(into.Type())
 	if err != nil {
 		return err
 	}
-	for d.More() {
-		key, err := d.Token()
+	given := make([]bool, len(fields))
+	for d.more() {
+		key, err := d.text()
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(missing, func(f field) bool { return f.key == key })
+		i := slices.IndexFunc(fields, func(f field) bool { return f.key == key })
 		if i < 0 {
-			return fmt.Errorf("the field %.80q is unknown or repeated", key)
+			return fmt.Errorf("there is no field %.80q", key)
 		}
-		if err := decodeValue(d, into.FieldByIndex(missing[i].Index)); err != nil {
+		if err := d.decode(into.FieldByIndex(fields[i].Index)); err != nil {
 			return fmt.Errorf("%s: %w", key, err)
 		}
-		missing = slices.Delete(missing, i, i+1)
+		given[i] = true
 	}
-	for _, f := range missing {
+	for i, f := range fields {
+		if given[i] {
+			continue
+		}
 		if text, ok := f.Tag.Lookup("default"); ok {
 			if err := decode(literal(text, f.Type), into.FieldByIndex(f.Index)); err != nil {
 				return fmt.Errorf("the default of %s: %w", f.key, err)
@@ -98,15 +120,15 @@ func decodeFields(d *json.Decoder, into reflect.Value) error {
 	return nil
 }
 
-func decodeEntries(d *json.Decoder, into reflect.Value) error {
+func (d *decoder) decodeEntries(into reflect.Value) error {
 	into.Set(reflect.MakeMap(into.Type()))
-	for d.More() {
-		key, err := d.Token()
+	for d.more() {
+		key, err := d.text()
 		if err != nil {
 			return err
 		}
 		value := reflect.New(into.Type().Elem()).Elem()
-		if err := decodeValue(d, value); err != nil {
+		if err := d.decode(value); err != nil {
 			return fmt.Errorf("%.80s: %w", key, err)
 		}
 		into.SetMapIndex(reflect.ValueOf(key).Convert(into.Type().Key()), value)
@@ -114,12 +136,12 @@ func decodeEntries(d *json.Decoder, into reflect.Value) error {
 	return nil
 }
 
-func decodeItems(d *json.Decoder, into reflect.Value) error {
+func (d *decoder) decodeItems(into reflect.Value) error {
 	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
-	for i := 0; d.More(); i++ {
+	for i := 0; d.more(); i++ {
 		into.Grow(1)
 		into.SetLen(i + 1)
-		if err := decodeValue(d, into.Index(i)); err != nil {
+		if err := d.decode(into.Index(i)); err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
 		}
 	}

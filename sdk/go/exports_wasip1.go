@@ -65,7 +65,7 @@ type (
 //go:wasmexport skillcell:skill/tools@0.1.0#call
 func call(tool *byte, toolLength uint32, input *byte, inputLength uint32) uint32 {
 	outcome, err := withSkill(func(skill *Skill) (Outcome[json.RawMessage], error) {
-		return skill.Call(unsafe.String(tool, toolLength), unsafe.String(input, inputLength))
+		return skill.call(unsafe.String(tool, toolLength), unsafe.String(input, inputLength))
 	})
 	if err != nil {
 		return share([]wireFailure{{1, uint32(kindOf(err)), shareText(err.Error())}}).address

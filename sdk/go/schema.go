@@ -50,9 +50,9 @@ func (s schemas) ofPresent(t reflect.Type) (object, error) {
 		return object{{"type", "string"}}, nil
 	case kind == reflect.Bool:
 		return object{{"type", "boolean"}}, nil
-	case isSigned(t):
+	case reflect.Zero(t).CanInt():
 		return object{{"type", "integer"}}, nil
-	case isUnsigned(t):
+	case reflect.Zero(t).CanUint():
 		return object{{"type", "integer"}, {"minimum", 0}}, nil
 	case isBytes(t):
 		return object{{"type", "string"}, {"contentEncoding", "base64"}}, nil

@@ -60,6 +60,14 @@ func (s Skill) Manifest() (json.RawMessage, error) {
 //
 // It applies defaults and types. The other rules of the schema are the host's to check.
 func (s Skill) Call(name, input string) (Outcome[json.RawMessage], error) {
+	if !json.Valid([]byte(input)) {
+		return Outcome[json.RawMessage]{}, InvalidInput.Errorf("the input is not JSON")
+	}
+	return s.call(name, input)
+}
+
+// call takes input that is well formed, as the host's is.
+func (s Skill) call(name, input string) (Outcome[json.RawMessage], error) {
 	for _, tool := range s.Tools {
 		if tool.name == name {
 			outcome, err := tool.call(input)

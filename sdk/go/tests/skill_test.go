@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -113,11 +114,38 @@ func TestDefaultsApplyAtAnyDepth(t *testing.T) {
 func TestIntegersAreAsInJSONSchema(t *testing.T) {
 	for number, want := range map[string]string{
 		"0": `"top":0`, "2.0": `"top":2`, "1e2": `"top":100`,
-		"2.5": "top: 2.5 is not a whole number", "256": "fits in uint8",
+		"2.5": "top: 2.5 does not fit", "256": "256 does not fit in uint8",
 	} {
 		out, err := echoing[paging]().Call("tool", `{"top": `+number+`}`)
 		contains(t, fmt.Sprintf("%s %v", out.Data, err), want)
 	}
+}
+
+func FuzzInputIsReadAsByEncodingJSON(f *testing.F) {
+	type input struct {
+		Text  string
+		Real  *float64
+		Flag  bool
+		Rest  json.RawMessage
+		Any   any
+		Lists map[string][]string
+	}
+	f.Add(`a"b\`, `[{"]": "\\", "}": [1, null]}, "\"", -1.5e3]`)
+	f.Add("é😀\x00,: ", `null`)
+	f.Add("", `{}`)
+	f.Fuzz(func(t *testing.T, text, rest string) {
+		var value any
+		if json.Unmarshal([]byte(rest), &value) != nil {
+			return
+		}
+		lists := map[string][]string{text: {text, "", text}, "none": {}}
+		given, _ := json.MarshalIndent(input{text, new(float64), true, []byte(rest), value, lists}, "", "\t")
+		var got, want input
+		_, err := skillOf(func(in input) (any, error) { got = in; return nil, nil }).Call("tool", string(given))
+		if err := errors.Join(err, json.Unmarshal(given, &want)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %#v, %v\nwant %#v", got, err, want)
+		}
+	})
 }
 
 func TestErrorsGetTheirKinds(t *testing.T) {
