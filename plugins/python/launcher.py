@@ -28,6 +28,7 @@ from . import (
 class Run:
     def run(self) -> None:
         system.start()
+        system.log_in()
         code = script.status(_enter) or script.run(sys.argv[1:])
         threads.finish()
         atexit._run_exitfuncs()

@@ -18,7 +18,6 @@ ID = 1000
 _Account = collections.namedtuple(
     "_Account", "pw_name pw_passwd pw_uid pw_gid pw_gecos pw_dir pw_shell"
 )
-_DEFAULTS = {b"HOME": b"/data", b"USER": USER.encode(), b"PATH": b"/usr/bin"}
 _started = 0
 
 
@@ -27,9 +26,12 @@ def start() -> None:
     global _started
     _started = time.monotonic_ns()
     vars(sys.modules["logging"])["_startTime"] = time.time_ns()
-    # This goes past `os.environ`'s methods, which would be much of a small call's work.
-    variables = vars(os.environ)["_data"]
-    variables |= _DEFAULTS | variables
+
+
+def log_in() -> None:
+    """Sets the variables that a shell would have."""
+    for name, value in (("HOME", "/data"), ("USER", USER), ("PATH", "/usr/bin")):
+        os.environ.setdefault(name, value)
 
 
 def _stream(number: int, mode: str, name: str, errors: str) -> None:
