@@ -13,6 +13,7 @@ mod crashes;
 mod fairness;
 mod files;
 mod flows;
+mod go_and_c;
 mod guides;
 mod harness;
 mod history;
