@@ -20,6 +20,7 @@ mod history;
 mod hot_loading;
 mod https;
 mod install;
+mod js;
 mod kinds;
 mod like_a_disk;
 mod limits;
