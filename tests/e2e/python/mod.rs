@@ -6,6 +6,7 @@ mod exec;
 mod https;
 mod parity;
 mod run;
+mod sdk;
 
 use std::sync::Once;
 
