@@ -38,8 +38,8 @@ impl Echo {
             .await
     }
 
-    async fn on_stock(&self, stock: &Stock, count: u32) -> Result<Duration> {
-        let call = || stock.call("echo", &self.input_text, None);
+    async fn on_stock(&self, stock: &Stock, folder: Option<&Path>, count: u32) -> Result<Duration> {
+        let call = || stock.call("echo", &self.input_text, folder);
         each(count, async || same(&call().await?, &self.answer_text)).await
     }
 }
@@ -59,12 +59,15 @@ pub fn languages(guests: &Path) -> Result<()> {
     let all =
         [("rust", "Rust"), ("python", "Python"), ("ts", "TypeScript"), ("go", "Go"), ("c", "C")];
     for (file, language) in all {
-        let (runtime, ours, stock) = start(guests.join(format!("{file}.wasm")))?;
+        let (runtime, ours, stock) = start(guests.join(format!("in-{file}.wasm")))?;
         let echo = Echo::new();
+        // Some runtimes will not start without their working directory.
+        let needs_folder = runtime.block_on(echo.on_stock(&stock, None, 1)).is_err();
+        let folder = needs_folder.then_some(&*ours.workspace);
         let [ours, stock] = race(
             21,
             [&mut || runtime.block_on(echo.on_ours(&ours, 1000)), &mut || {
-                runtime.block_on(echo.on_stock(&stock, 300))
+                runtime.block_on(echo.on_stock(&stock, folder, 300))
             }],
         )?;
         faster(&format!("Small call in {language}"), ours, (STOCK, stock), 2.0);
@@ -87,7 +90,7 @@ pub fn small(guests: &Path) -> Result<()> {
         [
             &mut || runtime.block_on(echo.on_ours(&ours, 5000)),
             &mut || runtime.block_on(each(300, on_extism)),
-            &mut || runtime.block_on(echo.on_stock(&stock, 1000)),
+            &mut || runtime.block_on(echo.on_stock(&stock, None, 1000)),
         ],
     )?;
     faster("Small call", ours, ("Extism", extism), 10.0);
@@ -107,7 +110,7 @@ pub fn two_threads() -> Result<()> {
     let [ours, stock] = race(
         15,
         [&mut || on_both(&|| runtime.block_on(echo.on_ours(&ours, 5000))), &mut || {
-            on_both(&|| runtime.block_on(echo.on_stock(&stock, 1000)))
+            on_both(&|| runtime.block_on(echo.on_stock(&stock, None, 1000)))
         }],
     )?;
     faster("Small calls on two threads, for each", ours, (STOCK, stock), 6.0);
