@@ -12,8 +12,9 @@ use walkdir::{DirEntry, WalkDir};
 use crate::wheels;
 
 /// What tools leave in a folder, by name and by a file that marks it.
-const LITTER: [&str; 7] = [
+const LITTER: [&str; 8] = [
     ".git",
+    ".skillcell",
     ".DS_Store",
     "__pycache__",
     "node_modules",
@@ -198,6 +199,7 @@ mod tests {
             ("a/b.py", "x"),
             ("a/__pycache__/b.pyc", ""),
             (".git/HEAD", ""),
+            (".skillcell/sdk/a.py", ""),
             ("env/pyvenv.cfg", ""),
         ];
         assert_eq!(plain, digest(&litter));

@@ -40,6 +40,12 @@ pub enum Error {
     UnknownRun(Id),
     #[error("cannot start following the skills' files: {0}")]
     Follow(std::io::Error),
+    #[error("the name `{0}` is kept for a bundled skill; choose another")]
+    ReservedName(SkillName),
+    #[error("`{skill}` was built, but does not load: {why}")]
+    Unloadable { skill: SkillName, why: String },
+    #[error(transparent)]
+    Toolchain(#[from] skillcell_toolchain::ToolchainError),
     #[error(transparent)]
     Install(#[from] crate::InstallError),
     #[error(transparent)]

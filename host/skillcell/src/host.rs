@@ -9,6 +9,7 @@ use skillcell_catalog::{Catalog, CatalogError, Skill, Sources};
 use skillcell_core::{Context, Outcome, SkillName, Source, Tool};
 use skillcell_flow::Flow;
 use skillcell_journal::Journal;
+use skillcell_toolchain::Toolchains;
 use skillcell_workspace::{Workspace, WorkspaceError};
 
 use crate::archive::Archive;
@@ -33,6 +34,7 @@ pub(crate) struct Parts {
     pub servers: Arc<Servers>,
     pub user: Arc<User>,
     pub archive: Arc<Archive>,
+    pub toolchains: Toolchains,
 }
 
 /// How to open a [`Host`].
@@ -40,6 +42,7 @@ pub(crate) struct Parts {
 #[must_use]
 pub struct Builder {
     workspace: Option<PathBuf>,
+    current_folder: Option<PathBuf>,
     home: Option<Home>,
     sources: Sources,
     settings: Settings,
@@ -51,6 +54,12 @@ impl Builder {
     /// home or above it.
     pub fn workspace(mut self, folder: impl Into<PathBuf>) -> Self {
         self.workspace = Some(folder.into());
+        self
+    }
+
+    /// The folder to take for the current one, in choosing the default workspace.
+    pub fn current_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.current_folder = Some(folder.into());
         self
     }
 
@@ -121,11 +130,13 @@ impl Builder {
         let follower =
             (!is_fixed).then(|| Follower::start(catalog.clone(), user.clone(), servers.clone()));
         let follower = follower.transpose().map_err(Error::Follow)?;
-        Ok(Host(Arc::new(Parts { follower, catalog, servers, user, archive })))
+        let toolchains = Toolchains::new(&home.cache.join("toolchains"), &root);
+        Ok(Host(Arc::new(Parts { follower, catalog, servers, user, archive, toolchains })))
     }
 
     fn root(&self) -> Result<PathBuf, Error> {
-        let path = self.workspace.as_deref().unwrap_or(Path::new("."));
+        let path = self.workspace.as_deref().or(self.current_folder.as_deref());
+        let path = path.unwrap_or(Path::new("."));
         let root = path
             .canonicalize()
             .map_err(|cause| WorkspaceError::Folder { path: path.into(), cause })?;

@@ -17,6 +17,7 @@
 //! A program that loads strangers' skills should start its `main` with [`isolate_compiler`].
 
 mod archive;
+pub mod authoring;
 pub mod cases;
 mod config;
 mod error;

@@ -37,6 +37,9 @@ struct Entry {
     setting: String,
     /// What the skill was when the user agreed: its digest or, for `own`, its path.
     was: String,
+    /// The file or folder that had that digest, so that a namesake's build does not renew it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    place: Option<String>,
 }
 
 /// What a setting's trust is tied to.
@@ -71,14 +74,22 @@ impl Trust {
 
     pub(crate) fn covers(&self, skill: &Identity, claim: &Claim) -> bool {
         let wanted = Entry::new(skill, claim);
-        match claim.tie {
-            Tie::Name => self.trusted.iter().any(|own| own.is_about(&wanted)),
-            Tie::Code | Tie::Place => self.trusted.contains(&wanted),
-        }
+        let still_holds = |own: &Entry| claim.tie == Tie::Name || own.was == wanted.was;
+        self.trusted.iter().any(|own| own.is_about(&wanted) && still_holds(own))
     }
 
     pub(crate) fn add(&mut self, skill: &Identity, claim: &Claim) {
         self.insert(Entry::new(skill, claim));
+    }
+
+    /// Moves what was agreed to for the skill at `place` to its new code, and gives those settings.
+    pub(crate) fn renew(&mut self, place: &Path, digest: Digest) -> Vec<String> {
+        let (place, was) = (Some(place.display().to_string()), format!("{digest:?}"));
+        let has_lapsed = |own: &Entry| own.place == place && own.was != was;
+        let lapsed = Vec::from_iter(self.trusted.extract_if(.., has_lapsed));
+        let settings = lapsed.iter().map(|own| own.setting.clone()).collect();
+        self.trusted.extend(lapsed.into_iter().map(|own| Entry { was: was.clone(), ..own }));
+        settings
     }
 
     pub(crate) fn covers_server(&self, name: &SkillName, scope: Scope, digest: Digest) -> bool {
@@ -135,7 +146,7 @@ impl Entry {
 
     fn of_source(name: &SkillName, Pin { source, path, signer, .. }: &Pin) -> Self {
         let was = serde_json::json!([source, path, signer]).to_string();
-        Self { skill: name.clone(), setting: "its source".into(), was }
+        Self { skill: name.clone(), setting: "its source".into(), was, place: None }
     }
 
     /// A server is trusted as a whole, by the digest of its definition.
@@ -144,15 +155,18 @@ impl Entry {
             skill: name.clone(),
             setting: server_setting(scope).into(),
             was: format!("{digest:?}"),
+            place: None,
         }
     }
 
     fn new(skill: &Identity, claim: &Claim) -> Self {
-        let was = match claim.tie {
-            Tie::Place => skill.origin.to_string(),
-            Tie::Name | Tie::Code => format!("{:?}", skill.digest),
+        let (was, place) = match claim.tie {
+            Tie::Place => (skill.origin.to_string(), None),
+            Tie::Name | Tie::Code => {
+                (format!("{:?}", skill.digest), Some(skill.origin.to_string()))
+            }
         };
-        Self { skill: skill.name.clone(), setting: claim.setting.clone(), was }
+        Self { skill: skill.name.clone(), setting: claim.setting.clone(), was, place }
     }
 }
 

@@ -3,7 +3,7 @@
 //! It has a runtime of its own, so that a revoked grant ends even while the caller's is idle, and so
 //! that loading takes no thread from calls.
 
-mod watch;
+pub(crate) mod watch;
 
 use std::io;
 use std::sync::Arc;

@@ -24,7 +24,7 @@ struct Shared {
     stirred: Notify,
 }
 
-pub(super) struct Watch {
+pub(crate) struct Watch {
     shared: Arc<Shared>,
     watcher: Option<RecommendedWatcher>,
     watched: HashSet<Folder>,
@@ -46,7 +46,7 @@ impl Folder {
 }
 
 impl Watch {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let shared = Arc::<Shared>::default();
         let listener = shared.clone();
         let listen = move |event: notify::Result<Event>| {
@@ -66,7 +66,7 @@ impl Watch {
     }
 
     /// Watches these files, and these folders' entries. They need not exist.
-    pub(super) fn set(&mut self, places: HashSet<PathBuf>) {
+    pub(crate) fn set(&mut self, places: HashSet<PathBuf>) {
         let Some(watcher) = &mut self.watcher else { return };
         let above: HashSet<_> = places.iter().filter_map(|place| place.parent()).collect();
         let above = above.into_iter().filter_map(|folder| folder.ancestors().find_map(Folder::at));
@@ -86,7 +86,7 @@ impl Watch {
     }
 
     /// Returns when something may have changed, and has come to rest.
-    pub(super) async fn stirred(&self) {
+    pub(crate) async fn stirred(&self) {
         let within = |time| timeout(time, self.shared.stirred.notified());
         if within(LOOK_ANYWAY).await.is_ok() {
             let _ = timeout(MOST_WAITING_FOR_QUIET, async { while within(QUIET).await.is_ok() {} })

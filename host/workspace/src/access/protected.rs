@@ -29,7 +29,7 @@ fn is_unreadable(parent: &str, name: &str) -> bool {
 /// Whether `name`, inside the folder `parent`, decides what skillcell, a shell, CI, an editor or an
 /// agent will run with the user's rights.
 fn is_unwritable(parent: &str, name: &str) -> bool {
-    matches!(name, "skillcell.toml" | "skillcell.lock" | ".envrc" | ".mcp.json")
+    matches!(name, "skillcell.toml" | "skillcell.lock" | ".skillcell" | ".envrc" | ".mcp.json")
         || matches!(name, ".husky" | ".githooks" | ".pre-commit-config.yaml")
         || matches!(name, ".gitlab-ci.yml" | ".travis.yml" | ".circleci" | ".buildkite")
         || matches!(name, "azure-pipelines.yml" | "bitbucket-pipelines.yml" | "jenkinsfile")

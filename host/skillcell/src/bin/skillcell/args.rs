@@ -7,7 +7,7 @@ use skillcell::agent::Agent;
 use skillcell::mcp::{Address, Listing};
 use skillcell::{Capability, Glob, Grants, HostGrant, Id, Settings, Size, SkillName, Timeout};
 
-use crate::install;
+use crate::{author, install};
 
 /// Runs AI-agent skills as sandboxed WebAssembly components.
 #[derive(Parser)]
@@ -173,6 +173,15 @@ pub(crate) enum Command {
     /// Run a skill by itself, on the cases in its cases.toml
     #[command(after_help = "Example:\n  skillcell test skills/words 'missing file'")]
     Test(crate::test::Test),
+    /// Start a skill of your own, with one tool and its test cases
+    #[command(after_help = "Example:\n  skillcell new skills/words --lang python")]
+    New(author::New),
+    /// Build a skill from its source. This runs the language's own tools, outside the sandbox
+    #[command(after_help = "Example:\n  skillcell build skills/words --watch")]
+    Build(author::Build),
+    /// Show which languages can be built here, and how to install the rest
+    #[command(after_help = "Example:\n  skillcell doctor")]
+    Doctor,
     /// Sign a skill and put it in an OCI registry
     #[command(after_help = "Example:\n  skillcell publish ./report oci://ghcr.io/acme/report:1.0")]
     Publish(crate::publish::Publish),

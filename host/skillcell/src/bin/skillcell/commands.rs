@@ -10,7 +10,9 @@ use crate::report::{self, Exit};
 use crate::servers::Listed;
 use crate::session::Session;
 use crate::signals::interruptible;
-use crate::{Mistake, consent, describe, exec, input, install, mcp, runs, servers, terminal};
+use crate::{
+    Mistake, author, consent, describe, exec, input, install, mcp, runs, servers, terminal,
+};
 
 pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit, Mistake> {
     let json = session.common.json;
@@ -119,6 +121,9 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             consent::review_servers(session, offered)?;
         }
         Command::Test(args) => return crate::test::run(args, json).await,
+        Command::New(new) => author::new(session, new)?,
+        Command::Build(build) => return author::build(session, build).await,
+        Command::Doctor => author::doctor(session).await?,
         Command::Publish(args) => return crate::publish::run(session, args).await,
         Command::Apply { id, allowed } => {
             session.allow(allowed);

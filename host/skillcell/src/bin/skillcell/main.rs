@@ -1,6 +1,7 @@
 //! The `skillcell` command. It parses arguments and prints; the library does the work.
 
 mod args;
+mod author;
 mod commands;
 mod consent;
 mod describe;

@@ -1,6 +1,8 @@
 //! What one command has open.
 
+use std::fs;
 use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use skillcell::{Builder, Error, Home, Host, Server, Settings, Skill, SkillName};
@@ -52,13 +54,28 @@ impl Session {
         match self.builder.clone().open() {
             Err(Error::BroadWorkspace(_)) => {
                 let path = Home::from_env()?.cache.join("nowhere");
-                let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&path);
+                let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&path);
                 made.map_err(|cause| Error::File { path: path.clone(), cause })?;
                 self.builder = std::mem::take(&mut self.builder).workspace(path);
             }
             opened => self.host = Some(opened?),
         }
         self.host()
+    }
+
+    /// The host for work on the source in `folder`, which is a real path. From within that, the
+    /// workspace is the one whose skills folder it is in, if there is one.
+    pub(crate) fn host_for_source(&mut self, folder: &Path) -> Result<Host, Mistake> {
+        let is_within = fs::canonicalize(".").is_ok_and(|here| here.starts_with(folder));
+        let above = |skills: &str| {
+            let folder = folder.parent().filter(|folder| folder.ends_with(skills))?;
+            folder.ancestors().nth(skills.split('/').count())
+        };
+        if is_within && self.common.workspace.is_none() {
+            let root = above(".agents/skills").or_else(|| above("skills"));
+            self.builder = root.into_iter().fold(self.builder.clone(), Builder::current_folder);
+        }
+        self.any_host()
     }
 
     pub(crate) fn tidy(&self) {
