@@ -9,6 +9,7 @@ mod command;
 mod compiling;
 mod concurrency;
 mod config;
+mod conformance;
 mod crashes;
 mod fairness;
 mod files;

@@ -11,7 +11,7 @@ use super::{Size, Timeout};
 
 /// A skill's grants and limits, as under `[skills.NAME]`. What is left out is not changed.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Settings {
     /// What it may read.
     pub read: Option<Vec<Glob>>,

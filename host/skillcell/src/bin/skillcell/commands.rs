@@ -120,10 +120,10 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             }
             consent::review_servers(session, offered)?;
         }
-        Command::Test(args) => return crate::test::run(args, json).await,
         Command::New(new) => author::new(session, new)?,
         Command::Build(build) => return author::build(session, build).await,
         Command::Doctor => author::doctor(session).await?,
+        Command::Test(args) => return crate::test::run(session, args).await,
         Command::Publish(args) => return crate::publish::run(session, args).await,
         Command::Apply { id, allowed } => {
             session.allow(allowed);

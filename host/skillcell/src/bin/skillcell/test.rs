@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
+use skillcell::authoring::{Build, Project};
 use skillcell::cases::{Cases, Mismatch, Suite, Verdict};
-use skillcell::{Context, Home, Outcome};
+use skillcell::{Card, Context, Home, Outcome};
 
 use crate::report::{self, Exit};
+use crate::session::Session;
 use crate::signals::cancellable;
-use crate::{Mistake, terminal};
+use crate::{Mistake, author, terminal};
 
 /// How many lines of each thing that a failed case said are shown. `--json` has them all.
 const LINES_SHOWN: usize = 20;
@@ -25,9 +27,12 @@ pub(crate) struct Test {
     cases: Option<PathBuf>,
 }
 
-pub(crate) async fn run(Test { skill, filter, cases }: Test, json: bool) -> Result<Exit, Mistake> {
+pub(crate) async fn run(session: &mut Session, args: Test) -> Result<Exit, Mistake> {
+    let (Test { skill, filter, cases }, json) = (args, session.common.json);
     // Within a skill's folder, a lone word that names no file is a filter.
-    let is_filter = |word: &str| !Path::new(word).exists() && Path::new(Cases::FILE_NAME).exists();
+    let is_filter = |word: &str| {
+        !word.contains('/') && !Path::new(word).exists() && Path::new(Cases::FILE_NAME).exists()
+    };
     let (skill, filter) = match (skill, filter) {
         (Some(word), None) if is_filter(&word) => (None, Some(word)),
         given => given,
@@ -36,6 +41,13 @@ pub(crate) async fn run(Test { skill, filter, cases }: Test, json: bool) -> Resu
     let cases = cases.map_or_else(|| Cases::of(skill), |file| Cases::read(&file))?;
     let cases = cases.only(filter.unwrap_or_default())?;
     let (file, count) = (cases.path().display().to_string(), cases.count());
+    if let Some(project) = source_in(skill).filter(Project::is_out_of_date) {
+        terminal::status(&format!("building `{}`", project.name()));
+        let host = session.host_for_source(project.folder())?;
+        if let Err(error) = host.build(&Build::of(project).output(author::show_output)).await {
+            return Ok(author::failed(&error, json));
+        }
+    }
 
     let (mut verdicts, mut passed, mut failed) = (Vec::new(), 0, 0);
     let report = |verdict: Verdict| {
@@ -62,6 +74,12 @@ pub(crate) async fn run(Test { skill, filter, cases }: Test, json: bool) -> Resu
         terminal::line(format!("{passed} passed, {failed} failed{rest}"));
     }
     Ok(if passed == count { Exit::Success } else { Exit::Error })
+}
+
+/// Beside a `SKILL.md`, source that has never been built is more likely an example than a component.
+fn source_in(folder: &Path) -> Option<Project> {
+    let project = Project::open(folder).ok()?;
+    (project.component().exists() || !folder.join(Card::FILE_NAME).exists()).then_some(project)
 }
 
 fn print(Verdict { name, line, mismatches, outcome }: &Verdict, file: &str) {
