@@ -108,10 +108,14 @@ impl World {
     }
 
     /// Runs the command with all of the environment, which says where toolchains and packages are.
-    pub(crate) fn run_with_toolchains(&self, args: &[&str]) -> Ran {
+    pub(crate) fn with_toolchains(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_skillcell"));
         command.args(args).current_dir(&self.workspace).env("SKILLCELL_HOME", self.path("../home"));
-        command.output().unwrap().into()
+        command
+    }
+
+    pub(crate) fn run_with_toolchains(&self, args: &[&str]) -> Ran {
+        self.with_toolchains(args).output().unwrap().into()
     }
 
     pub(crate) fn run(&self, args: &[&str]) -> Ran {

@@ -2,6 +2,7 @@
 
 mod access;
 mod agent;
+mod authoring;
 mod bundled;
 mod calls;
 mod cases;

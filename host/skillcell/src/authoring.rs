@@ -1,4 +1,4 @@
-//! Writing a skill: [`create`] starts one, and [`Host::build`] makes its source into a component.
+//! Writing a skill: [`Host::create`] starts one, and [`Host::build`] makes its source into a component.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,12 +13,6 @@ pub use skillcell_toolchain::{Finding, Project, Readiness, ToolchainError, langu
 use crate::config::replace_file;
 use crate::follow::watch::Watch;
 use crate::{Error, Host, Manifest};
-
-/// Starts a skill in `folder`, which names it and must be new or empty.
-pub fn create(folder: &Path, language: &str) -> Result<Project, Error> {
-    check_name(&Project::name_for(folder)?)?;
-    Ok(Project::create(folder, language)?)
-}
 
 /// What to build, and who hears of it.
 #[derive(Clone)]
@@ -67,6 +61,17 @@ impl Build {
 }
 
 impl Host {
+    /// Starts a skill in `folder`, which names it and must be new or empty.
+    pub fn create(&self, folder: &Path, language: &str) -> Result<Project, Error> {
+        check_name(&Project::name_for(folder)?)?;
+        Ok(Project::create(folder, language, &self.0.toolchains)?)
+    }
+
+    /// Whether this user has made or built `project`, so that it is no stranger's.
+    pub fn owns(&self, project: &Project) -> bool {
+        project.is_own(&self.0.toolchains)
+    }
+
     /// Builds a skill with the language's own tools, which run natively and with the user's rights.
     /// The last component is replaced only by one that loads.
     pub async fn build(&self, build: &Build) -> Result<Built, Error> {

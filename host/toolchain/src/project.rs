@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use skillcell_core::{Digest, SkillName};
+use skillcell_core::{Digest, Id, SkillName};
 use skillcell_package::Tree;
 
 use crate::error::At;
@@ -37,7 +37,7 @@ pub struct Artifact {
 
 impl Project {
     /// Starts a skill with one tool and its cases in `folder`, which must be new or empty.
-    pub fn create(folder: &Path, language: &str) -> Result<Self> {
+    pub fn create(folder: &Path, language: &str, toolchains: &Toolchains) -> Result<Self> {
         let (language, name) = (language::named(language)?, Self::name_for(folder)?);
         if !name.as_str().starts_with(char::is_alphabetic) {
             return Err(ToolchainError::NameStart(name.to_string()));
@@ -49,6 +49,7 @@ impl Project {
         embedded::write_template(language.name(), &name, folder)?;
         let project = Self { name, folder: folder.canonicalize().at(folder)?, language };
         embedded::write_sdk(language.sdk(), &project.ours("sdk"))?;
+        project.claim(toolchains)?;
         Ok(project)
     }
 
@@ -84,6 +85,12 @@ impl Project {
     /// Where its component is, once it has been built.
     pub fn component(&self) -> PathBuf {
         self.folder.join(self.component_name())
+    }
+
+    /// Whether this user has made it or built it. Any other may be a stranger's, and must not be built
+    /// unasked, since that runs its code natively.
+    pub fn is_own(&self, toolchains: &Toolchains) -> bool {
+        fs::read(self.ours("owner")).is_ok_and(|token| self.proof(&token, toolchains).exists())
     }
 
     /// Whether its component is missing, or was not built from the source and the SDK as they are.
@@ -130,6 +137,7 @@ impl Project {
 
         fs::create_dir_all(&job.scratch).at(&job.scratch)?;
         let _lock = job.lock(&self.ours("lock"), &format!("building `{name}`"))?;
+        self.claim(toolchains)?;
         embedded::write_sdk(language.sdk(), &job.sdk)?;
         language.prepare(&job)?;
         let sources = self.sources()?;
@@ -140,6 +148,21 @@ impl Project {
         let artifact = Artifact { project: self.clone(), sources, digest, _lock };
         embedded::write(&artifact.path(), component)?;
         Ok(artifact)
+    }
+
+    fn claim(&self, toolchains: &Toolchains) -> Result<()> {
+        if self.is_own(toolchains) {
+            return Ok(());
+        }
+        let token = Id::generate().to_string();
+        embedded::write(&self.ours("owner"), &token)?;
+        embedded::write(&self.proof(token.as_bytes(), toolchains), "")
+    }
+
+    /// The token keeps another folder that comes to have this path from passing for it.
+    fn proof(&self, token: &[u8], toolchains: &Toolchains) -> PathBuf {
+        let key = Digest::of([self.folder.as_os_str().as_encoded_bytes(), token].concat());
+        toolchains.cache.join("own").join(key.to_string())
     }
 
     fn tree(&self) -> Result<Tree> {

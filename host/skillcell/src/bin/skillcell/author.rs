@@ -34,8 +34,8 @@ pub(crate) struct Build {
     into: Option<PathBuf>,
 }
 
-pub(crate) fn new(session: &Session, New { name, lang }: New) -> Result<(), Mistake> {
-    let project = authoring::create(&name, &lang)?;
+pub(crate) fn new(session: &mut Session, New { name, lang }: New) -> Result<(), Mistake> {
+    let project = session.any_host()?.create(&name, &lang)?;
     // Without a `/`, `call` would take it for a name.
     let path = if name.components().count() > 1 { name } else { PathBuf::from(".").join(name) };
     let path = path.to_string_lossy();

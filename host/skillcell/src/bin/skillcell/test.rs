@@ -41,12 +41,10 @@ pub(crate) async fn run(session: &mut Session, args: Test) -> Result<Exit, Mista
     let cases = cases.map_or_else(|| Cases::of(skill), |file| Cases::read(&file))?;
     let cases = cases.only(filter.unwrap_or_default())?;
     let (file, count) = (cases.path().display().to_string(), cases.count());
-    if let Some(project) = source_in(skill).filter(Project::is_out_of_date) {
-        terminal::status(&format!("building `{}`", project.name()));
-        let host = session.host_for_source(project.folder())?;
-        if let Err(error) = host.build(&Build::of(project).output(author::show_output)).await {
-            return Ok(author::failed(&error, json));
-        }
+    if let Some(project) = Project::open(skill).ok().filter(Project::is_out_of_date)
+        && let Some(exit) = build_if_own(session, project).await?
+    {
+        return Ok(exit);
     }
 
     let (mut verdicts, mut passed, mut failed) = (Vec::new(), 0, 0);
@@ -76,10 +74,22 @@ pub(crate) async fn run(session: &mut Session, args: Test) -> Result<Exit, Mista
     Ok(if passed == count { Exit::Success } else { Exit::Error })
 }
 
-/// Beside a `SKILL.md`, source that has never been built is more likely an example than a component.
-fn source_in(folder: &Path) -> Option<Project> {
-    let project = Project::open(folder).ok()?;
-    (project.component().exists() || !folder.join(Card::FILE_NAME).exists()).then_some(project)
+/// Gives the exit status if the build fails.
+async fn build_if_own(session: &mut Session, project: Project) -> Result<Option<Exit>, Mistake> {
+    let (host, name) = (session.host_for_source(project.folder())?, project.name().clone());
+    if host.owns(&project) {
+        terminal::status(&format!("building `{name}`"));
+        let built = host.build(&Build::of(project).output(author::show_output)).await;
+        return Ok(built.err().map(|error| author::failed(&error, session.common.json)));
+    }
+    let build = session.command_line(["build", &project.folder().to_string_lossy()]);
+    let advice = format!("Building runs its code outside the sandbox. If you trust it: {build}");
+    if project.component().exists() {
+        terminal::status(&format!("testing `{name}` as it came. {advice}"));
+    } else if !project.folder().join(Card::FILE_NAME).exists() {
+        return Err(Mistake::new(format!("`{name}` has not been built. {advice}")));
+    }
+    Ok(None)
 }
 
 fn print(Verdict { name, line, mismatches, outcome }: &Verdict, file: &str) {
