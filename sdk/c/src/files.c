@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+#include <wasi/libc-find-relpath.h>
 
 #include "internal.h"
 
@@ -33,8 +34,18 @@ static sc_failure kind_of(int error) {
     }
 }
 
+/// The C library calls such a path missing, without asking the host.
+static bool is_outside(const char *path) {
+    const char *mount = NULL, *rest = NULL;
+    return path && path[0] == '/' && __wasilibc_find_abspath(path, &mount, &rest) < 0;
+}
+
 const sc_json *sc_fail_errno(const char *subject) {
-    return sc_fail(kind_of(errno), "%s: %s", subject, strerror(errno));
+    int error = errno;
+    if (error == ENOENT && is_outside(subject)) {
+        return sc_fail(SC_DENIED, "%s: it is outside the call's folders", subject);
+    }
+    return sc_fail(kind_of(error), "%s: %s", subject, strerror(error));
 }
 
 /// Closes a file, and keeps the errno of the work on it if that failed.

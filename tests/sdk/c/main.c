@@ -79,3 +79,8 @@ SC_TOOL(reseed, .description = "Says whether a seed repeats its numbers.",
     srand(seed);
     return sc_bool(rand() == first);
 }
+
+SC_TOOL(read, .description = "Reads a file.", SC_PARAMS({.name = "path", .type = SC_STRING})) {
+    const char *path = sc_get_string(input, "path"), *text = sc_read_file(path, NULL);
+    return text ? sc_string(text) : sc_fail_errno(path);
+}
