@@ -1,6 +1,7 @@
 package skillcell
 
 import (
+	"cmp"
 	"encoding"
 	"encoding/json"
 	"fmt"
@@ -27,8 +28,7 @@ type decoder struct {
 func (d *decoder) decode(into reflect.Value) error {
 	t := into.Type()
 	switch kind := t.Kind(); {
-	case implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t) ||
-		isBytes(t) || t == reflect.TypeFor[json.Number]():
+	case readsItself(t) || isBytes(t) || t == reflect.TypeFor[json.Number]():
 	case d.take("null"):
 		return nil
 	case kind == reflect.Pointer:
@@ -45,12 +45,16 @@ func (d *decoder) decode(into reflect.Value) error {
 		return nil
 	case kind == reflect.Struct && d.take("{"):
 		return d.decodeFields(into)
-	case kind == reflect.Map && t.Key().Kind() == reflect.String && d.take("{"):
+	case kind == reflect.Map && d.take("{"):
 		return d.decodeEntries(into)
-	case kind == reflect.Slice && d.take("["):
+	case (kind == reflect.Slice || kind == reflect.Array) && d.take("["):
 		return d.decodeItems(into)
 	}
 	return json.Unmarshal([]byte(d.value()), into.Addr().Interface())
+}
+
+func readsItself(t reflect.Type) bool {
+	return implements[json.Unmarshaler](t) || implements[encoding.TextUnmarshaler](t)
 }
 
 func setNumber(text string, into reflect.Value) error {
@@ -111,7 +115,12 @@ func (d *decoder) decodeFields(into reflect.Value) error {
 		if given[i] {
 			continue
 		}
-		if text, ok := f.Tag.Lookup("default"); ok {
+		text, ok := f.Tag.Lookup("default")
+		if !ok && f.Type.Kind() == reflect.Struct && !readsItself(f.Type) {
+			// A struct that is left out still has the defaults of its own fields.
+			text, ok = "{}", true
+		}
+		if ok {
 			if err := decode(literal(text, f.Type), into.FieldByIndex(f.Index)); err != nil {
 				return fmt.Errorf("the default of %s: %w", f.key, err)
 			}
@@ -127,20 +136,39 @@ func (d *decoder) decodeEntries(into reflect.Value) error {
 		if err != nil {
 			return err
 		}
-		value := reflect.New(into.Type().Elem()).Elem()
-		if err := d.decode(value); err != nil {
+		index, value := reflect.New(into.Type().Key()).Elem(), reflect.New(into.Type().Elem()).Elem()
+		if err := cmp.Or(setKey(key, index), d.decode(value)); err != nil {
 			return fmt.Errorf("%.80s: %w", key, err)
 		}
-		into.SetMapIndex(reflect.ValueOf(key).Convert(into.Type().Key()), value)
+		into.SetMapIndex(index, value)
+	}
+	return nil
+}
+
+func setKey(key string, into reflect.Value) error {
+	if own, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		return own.UnmarshalText([]byte(key))
+	}
+	if into.Kind() == reflect.String {
+		into.SetString(key)
+	} else if !into.CanInt() && !into.CanUint() || setNumber(key, into) != nil {
+		return fmt.Errorf("the key does not fit in %v", into.Type())
 	}
 	return nil
 }
 
 func (d *decoder) decodeItems(into reflect.Value) error {
-	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
+	isSlice := into.Kind() == reflect.Slice
+	if isSlice {
+		into.Set(reflect.MakeSlice(into.Type(), 0, 0))
+	}
 	for i := 0; d.more(); i++ {
-		into.Grow(1)
-		into.SetLen(i + 1)
+		if isSlice {
+			into.Grow(1)
+			into.SetLen(i + 1)
+		} else if i == into.Len() {
+			return fmt.Errorf("there are more than %d items", i)
+		}
 		if err := d.decode(into.Index(i)); err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
 		}

@@ -65,6 +65,20 @@ type readInput struct {
 
 func read(in readInput) ([]byte, error) { return os.ReadFile(in.Path) }
 
+type page struct {
+	Top int `json:"top" default:"10"`
+}
+
+type pages struct {
+	Pair     [2]page      `json:"pair"`
+	Numbered map[int]page `json:"numbered"`
+	Absent   page         `json:"absent,omitzero"`
+}
+
+func fill(in pages) ([]int, error) {
+	return []int{in.Pair[0].Top, in.Pair[1].Top, in.Numbered[7].Top, in.Absent.Top}, nil
+}
+
 func main() {
 	skillcell.Serve(skillcell.Skill{Tools: []skillcell.Tool{
 		skillcell.NewTool("litter", "Drops four times the memory limit.", litter),
@@ -74,5 +88,6 @@ func main() {
 		skillcell.NewTool("dereference", "Has the runtime panic.", dereference),
 		skillcell.NewTool("stray", "Panics in another goroutine.", stray),
 		skillcell.NewTool("read", "Reads a file.", read),
+		skillcell.NewTool("fill", "Gives the numbers that its input ends up with.", fill),
 	}})
 }
