@@ -33,6 +33,11 @@ class Point:
     x: float
 
 
+@dataclasses.dataclass
+class Group:
+    members: "list[Group | Point]"
+
+
 class Options(TypedDict, total=False):
     path: Path
 
@@ -82,13 +87,17 @@ class Hints(unittest.TestCase):
             (Options, {"path": "a"}, {"path": Path("a")}),
             (Node | Point, {"x": 1}, Point(1.0)),
             (Point | Node, {"below": [{"size": "l"}]}, Node(below=[Node(Size.LARGE)])),
+            (Group, {"members": [{"x": 1}, {"members": []}]}, Group([Point(1.0), Group([])])),
+            (datetime.date | str, "soon", "soon"),
+            (datetime.date | datetime.datetime, "2020-01-02T03", datetime.datetime(2020, 1, 2, 3)),
         ]:
             with self.subTest(hint):
                 self.assertEqual(repr(taking(hint).load({"value": given})["value"]), repr(expected))
 
     def test_a_value_that_does_not_convert_names_its_field(self):
-        with self.assertRaisesRegex(ValueError, "^`value`: "):
-            taking(datetime.date).load({"value": "soon"})
+        for hint in (datetime.date, datetime.date | None):
+            with self.subTest(hint), self.assertRaisesRegex(ValueError, "^`value`: .*soon"):
+                taking(hint).load({"value": "soon"})
 
     def test_a_record_may_refer_to_itself(self):
         fields = taking(Node).spec["input_schema"]["$defs"]["Node"]["properties"]

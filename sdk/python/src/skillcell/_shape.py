@@ -70,12 +70,11 @@ class Shaper:
         self._is_input = is_input
         self._records: dict[type, Shape | None] = {}
         self._recursive: dict[type, str] = {}
+        self._definitions: dict[str, Schema] = {}
 
     def whole(self, shape: Shape) -> Schema:
         """The schema of `shape`, with the definitions that it refers to."""
-        found = {name: self._records[kind] for kind, name in self._recursive.items()}
-        definitions = {name: record.schema for name, record in found.items() if record}
-        return shape.schema | ({"$defs": definitions} if definitions else {})
+        return shape.schema | ({"$defs": self._definitions} if self._definitions else {})
 
     def of(self, hint: Any) -> Shape:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
@@ -95,7 +94,7 @@ class Shaper:
         if origin is Outcome and not self._is_input:
             return self.of(arguments[0] if arguments else Any)
         if origin in (typing.Union, types.UnionType):
-            return _either([self.of(member) for member in arguments])
+            return _either([self.of(member) for member in arguments], self._definitions)
         if origin is typing.Literal:
             return _choice(arguments)
         if origin is tuple and arguments and arguments[-1] is not ...:
@@ -149,6 +148,8 @@ class Shaper:
             about = _docstring.parse(kind.__doc__)[1]
             schema, load = self.fields(self._fields_of(kind), about)
             self._records[kind] = Shape(schema, lambda value: kind(**load(value)))
+            if kind in self._recursive:
+                self._definitions[self._recursive[kind]] = schema
         if shape := self._records[kind]:
             return shape
         name = self._recursive.setdefault(kind, f"{kind.__name__}{len(self._recursive) or ''}")
@@ -198,7 +199,7 @@ def _choice(choices: Iterable[Any]) -> Shape:
     return Shape(schema | {"enum": list(meanings)}, meanings.__getitem__)
 
 
-def _either(members: list[Shape]) -> Shape:
+def _either(members: list[Shape], definitions: dict[str, Schema]) -> Shape:
     schemas = [member.schema for member in members]
     distinct = [schema for at, schema in enumerate(schemas) if schema not in schemas[:at]]
     schema = {} if {} in distinct else {"anyOf": distinct} if distinct[1:] else distinct[0]
@@ -206,8 +207,12 @@ def _either(members: list[Shape]) -> Shape:
         return Shape(schema)
 
     def load(value: Any) -> Any:
-        fitting = (member for member in members if _union.fits(value, member.schema))
-        return next(fitting, members[-1]).load(value)
+        # A malformed date fits no member. One that would take any string then says what is wrong.
+        for dates in (True, False):
+            for member in members:
+                if _union.fits(value, member.schema, definitions, dates):
+                    return member.load(value)
+        return members[-1].load(value)
 
     return Shape(schema, load)
 
