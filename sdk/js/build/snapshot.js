@@ -50,7 +50,11 @@ export async function snapshot({ code, map }, scratch, output) {
  */
 function explain(report, locate) {
   const thrown = /^bundle\.js:\d+:\d+ (.*)/m.exec(report)?.[1];
-  if (!thrown) return `the skill's top level failed:\n${report.split(WIZER_TRAP)[0]}`;
+  if (!thrown) {
+    const wanted = /unknown imported function: '(.*?)'/.exec(report)?.[1];
+    if (wanted) return `the skill's top level uses ${wanted}, which works only during a call`;
+    return `the skill's top level failed:\n${report.split(WIZER_TRAP)[0] || report}`;
+  }
   const frames = report.matchAll(/bundle\.js:(\d+):(\d+)/g);
   const own = new Set(
     Array.from(frames, ([, line, column]) => locate(Number(line), Number(column))),

@@ -1,5 +1,6 @@
 // The exports of the component. The build joins this to the author's skill.
 
+import { restoreRandom } from "./early.ts";
 import { Failure } from "./failure.ts";
 import { fetch } from "./fetch.ts";
 import { Outcome } from "./outcome.ts";
@@ -35,6 +36,7 @@ AbortSignal.prototype.throwIfAborted = function (this: AbortSignal) {
 /** The interface `tools` of skill.wit. `about` is the name, version and description. */
 export function serve(skill: Skill | undefined, about: object, places: () => Places) {
   if (!skill?.tools) throw new TypeError("the default export must be skill({ tools: { … } })");
+  restoreRandom();
   const byName = new Map(Object.entries(skill.tools));
   const tools = [...byName].map(([name, { spec }]) => ({ name, ...spec }));
   const manifest = JSON.stringify({ ...about, wants: skill.wants, tools });
@@ -70,6 +72,12 @@ function isThenable(value: unknown): value is PromiseLike<unknown> {
 function outcome(result: unknown) {
   const { status, data, message, nextTools, attachments } =
     result instanceof Outcome ? result : Outcome.success(result);
-  const json = JSON.stringify(data) ?? "null";
+  const json = wellFormed(JSON.stringify(data) ?? "null");
   return { status, data: json, message, next: nextTools, attachments };
+}
+
+/** `slice` can leave half of a surrogate pair, whose escape the host refuses. No whole pair has one. */
+function wellFormed(json: string): string {
+  if (!json.includes("\\ud")) return json;
+  return json.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found === "\\\\" ? found : "\ufffd"));
 }

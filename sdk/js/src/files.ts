@@ -16,7 +16,7 @@ export interface Stat {
 export function readText(path: string): string {
   const bytes = readBytes(path);
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
     throw new Failure("invalid-input", `${path}: it is not UTF-8 text`);
   }

@@ -15,12 +15,14 @@ export const log = {
   error: logger("error"),
 };
 
-const units = (count: number) => BigInt(Math.max(0, Math.trunc(count)));
+const units = (count: number) =>
+  BigInt(Math.min(Math.max(0, Math.trunc(count) || 0), Number.MAX_SAFE_INTEGER));
 
 /** Says how far the call has come: `done` units of `total`, where that is known. */
 export function progress(done: number, total?: number, message = ""): void {
   needCall("`progress`");
-  host.progress(units(done), total === undefined ? undefined : units(total), message);
+  const isKnown = total !== undefined && Number.isFinite(total);
+  host.progress(units(done), isKnown ? units(total) : undefined, String(message));
 }
 
 let variables: Map<string, string> | undefined;

@@ -6,6 +6,8 @@ export function setCalling(now: boolean): void {
   calling = now;
 }
 
+export const isCalling = () => calling;
+
 /** A module's top level runs during the build, where there is no host. */
 export function needCall(what: string): void {
   if (!calling) {

@@ -1,6 +1,6 @@
 // What the conformance set leaves out.
 
-import { Failure, files, Outcome, skill, tool } from "skillcell";
+import { Failure, files, Outcome, progress, skill, tool } from "skillcell";
 import { explode } from "./helper.ts";
 
 const text = { type: "string" } as const;
@@ -112,6 +112,36 @@ const get = tool({
     ),
 });
 
+const cut = tool({
+  run() {
+    const half = "a😀".slice(0, 2);
+    return Outcome.success([half, `\\${half.slice(1)}`, "\\ud83d😀"], half);
+  },
+});
+
+const copy = tool({ run: () => files.write("copy.txt", files.readText("a.txt")) });
+
+const unmeasured = tool({ run: () => progress(Number.NaN, Number.POSITIVE_INFINITY) });
+
+const { random } = Math;
+const atTop = { number: random(), time: performance.now(), refusal: "" };
+try {
+  crypto.randomUUID();
+} catch (error) {
+  atTop.refusal = String(error);
+}
+const early = tool({
+  run: () => ({
+    ...atTop,
+    number: atTop.number > 0 && atTop.number < 1 && random() !== atTop.number,
+    inCall: [
+      crypto.randomUUID().length,
+      crypto.getRandomValues(new Uint8Array(2)).length,
+      performance.now() >= 0,
+    ],
+  }),
+});
+
 export default skill({
   wants: { write: ["**"], net: ["example.com"] },
   tools: {
@@ -129,5 +159,9 @@ export default skill({
     tagged,
     empty,
     get,
+    cut,
+    copy,
+    unmeasured,
+    early,
   },
 });
