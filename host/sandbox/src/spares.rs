@@ -92,7 +92,7 @@ struct Order {
 
 enum Job {
     Make(Order),
-    End { _store: Store<Guest>, _slot: OwnedSemaphorePermit },
+    End(Store<Guest>, OwnedSemaphorePermit),
 }
 
 impl Spares {
@@ -122,9 +122,9 @@ impl Spares {
 
     /// Gives the host's side of an instance that has served its call, and has the rest dropped.
     pub(crate) fn retire(&self, mut store: Store<Guest>) -> Guest {
-        let Ok(_slot) = self.going.clone().try_acquire_owned() else { return store.into_data() };
+        let Ok(slot) = self.going.clone().try_acquire_owned() else { return store.into_data() };
         let guest = std::mem::take(store.data_mut());
-        self.send(Job::End { _store: store, _slot });
+        self.send(Job::End(store, slot));
         guest
     }
 
@@ -146,14 +146,18 @@ impl Spares {
 
 async fn work(mut queue: mpsc::UnboundedReceiver<Job>, state: Weak<Mutex<State>>) {
     while let Ok(Some(job)) = tokio::time::timeout(SOON, queue.recv()).await {
-        if let Job::Make(order) = job
-            && let Some(spare) = make(order).await
-            && let Some(state) = state.upgrade()
-        {
-            let ready = &mut state.lock().ready;
-            ready.retain(|spare| spare.made.elapsed() < SOON);
-            ready.push(spare);
-        }
+        let spare = match job {
+            Job::Make(order) => make(order).await,
+            Job::End(store, slot) => {
+                drop((store, slot));
+                None
+            }
+        };
+        let Some(state) = state.upgrade() else { return };
+        let ready = &mut state.lock().ready;
+        // Spares that nobody takes would otherwise hold every slot.
+        ready.retain(|spare| spare.made.elapsed() < SOON);
+        ready.extend(spare);
     }
     drop(state.upgrade().map(|state| std::mem::take(&mut *state.lock())));
 }

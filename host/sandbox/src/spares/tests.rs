@@ -72,6 +72,19 @@ fn a_spare_goes_only_to_its_own_skill_under_the_same_settings() {
 }
 
 #[test]
+fn spares_that_nobody_takes_make_room_for_a_busy_skill() {
+    let (spares, idle, busy) = (Spares::new(), starter(""), starter(""));
+    for fuel in 1..=COMING {
+        let limits = Limits { fuel: u64::from(fuel) << 40, ..Limits::default() };
+        spares.take(&idle, Setup { limits, ..Setup::default() }.outlook());
+    }
+    until(|| {
+        spares.retire(Guest::default().into_store(busy.linked.engine()));
+        spares.take(&busy, outlook()).is_some()
+    });
+}
+
+#[test]
 fn spares_and_their_thread_go_when_the_calls_stop() {
     let spares = Spares::new();
     spares.take(&starter(""), outlook());
