@@ -106,3 +106,43 @@ fn a_build_renews_the_grants_of_its_own_folder_and_of_no_namesake() {
     build("skills/words");
     assert_eq!(hosts(), json!(["mine.test"]));
 }
+
+#[test]
+fn watching_ends_when_a_skill_changes_the_source_from_any_workspace() {
+    let world = World::new();
+    world.run(&["new", "words", "--lang", "go"]).succeeded();
+    let mut command = world.command(&["--workspace", "words", "build", "words", "--watch"]);
+    let mut watch = Running::start(&mut command);
+    watch.wait_for("Watching");
+    world.call("files write", json!({ "path": "words/main.go", "content": "" })).succeeded();
+    watch.finish().failed(1, &["a skill has changed", "words/main.go"]);
+}
+
+#[test]
+#[ignore = "needs Python and pip to install zig; scripts/test runs it"]
+fn a_copy_follows_no_link_and_takes_over_no_grant() {
+    let world = World::with(&[("notes.txt", "mine")]);
+    world.run(&["new", "words", "--lang", "c"]).succeeded();
+    let build = || world.run_with_toolchains(&["build", "words", "--into", "../skills"]);
+    world.link("../skills/words.wasm", world.path("notes.txt"));
+    assert!(build().stderr.contains("it is a link"));
+    assert_eq!(world.read("notes.txt"), "mine");
+
+    fs::remove_file(world.path("../skills/words.wasm")).unwrap();
+    world.install("words.wasm", numbered(1));
+    let grant = || world.run(&["grant", "words", "--net", "mine.test"]).succeeded();
+    grant();
+    assert!(!build().succeeded().stdout.contains("renewed"));
+
+    grant();
+    world.write("../linked.c", "int unused;");
+    world.link("words/linked.c", world.path("../linked.c"));
+    world.write(
+        "words/main.c",
+        world
+            .read("words/main.c")
+            .replace("words = 0", "words = unused")
+            .replace("SC_SKILL", "extern int unused;\nSC_SKILL"),
+    );
+    assert!(build().succeeded().stdout.contains("renewed"));
+}

@@ -32,6 +32,7 @@ pub struct Tree {
     root: PathBuf,
     files: BTreeMap<String, Stamp>,
     folders: Vec<PathBuf>,
+    links: Vec<String>,
 }
 
 impl Tree {
@@ -42,8 +43,8 @@ impl Tree {
 
     /// Lists the files, and reads none.
     pub fn read(folder: &Path) -> io::Result<Self> {
-        let mut tree = Self { root: folder.into(), files: BTreeMap::new(), folders: Vec::new() };
-        let mut linked = Vec::new();
+        let (folders, links) = (Vec::new(), Vec::new());
+        let mut tree = Self { root: folder.into(), files: BTreeMap::new(), folders, links };
         let entries = WalkDir::new(folder).min_depth(1).into_iter();
         for (count, entry) in entries.filter_entry(|entry| !is_litter(entry)).enumerate() {
             if count == Self::MAX_ENTRIES {
@@ -58,13 +59,14 @@ impl Tree {
                 tree.folders.push(entry.path().into());
             } else if entry.file_type().is_file() {
                 tree.files.insert(path.into(), entry.path().symlink_metadata()?.into());
-            } else if is_component(path) {
-                linked.push(path.to_owned());
+            } else if entry.path_is_symlink() {
+                tree.links.push(path.into());
             }
         }
+        let linked = Vec::from_iter(tree.links.iter().filter(|path| is_component(path)));
         if let ([link], 0) = (&linked[..], tree.components().count()) {
             let target = folder.join(link).metadata()?;
-            tree.files.extend(target.is_file().then(|| (link.clone(), target.into())));
+            tree.files.extend(target.is_file().then(|| (link.to_string(), target.into())));
         }
         if tree.bytes() > Self::MAX_BYTES {
             return Err(io::Error::other(format!("it is over {} MiB", Self::MAX_BYTES >> 20)));
@@ -90,6 +92,11 @@ impl Tree {
     /// The folders below the skill's own.
     pub fn folders(&self) -> &[PathBuf] {
         &self.folders
+    }
+
+    /// The paths of the links to files that were passed over.
+    pub fn links(&self) -> impl Iterator<Item = &str> {
+        self.links.iter().map(String::as_str).filter(|path| self.root.join(path).is_file())
     }
 
     /// The `.wasm` files at its top.

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillcell_catalog::Catalog;
-use skillcell_core::{Digest, SkillName};
+use skillcell_core::{Digest, Id, SkillName};
 use skillcell_package::Tree;
 use skillcell_toolchain::Artifact;
 pub use skillcell_toolchain::{Finding, Project, Readiness, ToolchainError, languages};
+use skillcell_workspace::Workspace;
 
 use crate::config::replace_file;
 use crate::follow::watch::Watch;
@@ -88,23 +89,50 @@ impl Host {
     }
 
     /// Builds now and after each change to the source, and tells `report` how each build went. It
-    /// ends when it is dropped.
-    pub async fn watch(&self, build: &Build, mut report: impl FnMut(Result<Built, Error>)) -> ! {
-        let (project, mut watch, mut tried) = (&build.project, Watch::new(), None);
+    /// ends when it is dropped, or with an error once a skill has changed the source, since building
+    /// that would let the skill out of its sandbox.
+    pub async fn watch(
+        &self,
+        build: &Build,
+        mut report: impl FnMut(Result<Built, Error>),
+    ) -> Error {
+        let (project, mut watch, began) = (&build.project, Watch::new(), Id::generate());
+        let (mut tried, mut lacks_toolchain) = (None, false);
         loop {
             let tree = Tree::read(project.folder()).ok();
             let below = tree.iter().flat_map(Tree::folders).cloned();
             watch.set(below.chain([project.folder().into()]).collect());
 
             let sources = Some(project.sources().ok());
-            if sources != tried {
+            if sources != tried || lacks_toolchain {
+                if let Err(error) = self.check_unmeddled(project.folder(), began) {
+                    return error;
+                }
                 let built = self.build(build).await;
+                let lacked = std::mem::replace(&mut lacks_toolchain, is_missing(&built));
                 // A build may itself have written a lock file.
                 tried = built.as_ref().map_or(sources, |built| Some(Some(built.sources)));
-                report(built);
+                if !(lacked && lacks_toolchain) {
+                    report(built);
+                }
             }
             watch.stirred().await;
         }
+    }
+
+    /// Any folder above the source may be the workspace of another process.
+    fn check_unmeddled(&self, folder: &Path, since: Id) -> Result<(), Error> {
+        for root in folder.ancestors() {
+            let state = self.0.home.state_of(root);
+            if state.exists()
+                && let Some(path) = Workspace::open(root, &state)?
+                    .changed_by_a_call(folder, since)
+                    .map_err(at(&state))?
+            {
+                return Err(Error::SourceChangedBySkill(path));
+            }
+        }
+        Ok(())
     }
 
     /// Looks for what each language needs, and installs nothing.
@@ -120,19 +148,21 @@ impl Host {
     ) -> Result<Built, Error> {
         let (component, folder) = (project.component(), project.folder());
         let bytes = fs::read(artifact.path()).map_err(at(&artifact.path()))?;
-        let copy_into = |into: &PathBuf| {
-            let real = fs::create_dir_all(into).and_then(|()| into.canonicalize());
-            let copy = real.map_err(at(into))?.join(format!("{}.wasm", project.name()));
-            replace_file(&copy, &bytes).map_err(at(&copy))?;
-            Ok::<_, Error>(copy)
-        };
-        let copy = into.as_ref().map(copy_into).transpose()?;
+        let earlier = fs::read(&component).ok();
+        let copy = into.as_ref().map(|into| place_in(into, project)).transpose()?;
+        // What was trusted in the copy's place may have been another skill of this name.
+        let own_copy =
+            copy.as_deref().filter(|copy| earlier.is_some() && fs::read(copy).ok() == earlier);
+        if let Some(copy) = &copy {
+            replace_file(copy, &bytes).map_err(at(copy))?;
+        }
         let (sources, digest) = (artifact.sources, artifact.digest);
         artifact.install()?;
 
         // It may be in use as a file or as a folder, each of which has its own digest.
-        let files = copy.iter().chain([&component]).map(|file| (file.as_path(), digest));
+        let files = own_copy.into_iter().chain([&*component]).map(|file| (file, digest));
         let whole = Tree::read(folder).and_then(|tree| tree.digest()).ok();
+        let whole = whole.filter(|_| project.sources().is_ok_and(|now| now == sources));
         let renewed = self.renew_trust(files.chain(whole.map(|whole| (folder, whole))))?;
         self.0.catalog.refresh(project.name());
         Ok(Built { component, copy, bytes: bytes.len() as u64, sources, manifest, renewed })
@@ -161,6 +191,25 @@ impl Host {
         let done = tokio::task::spawn_blocking(move || work(&host)).await;
         done.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }
+}
+
+/// Where the copy of a project's component goes in the folder of skills `into`.
+fn place_in(into: &Path, project: &Project) -> Result<PathBuf, Error> {
+    let into = fs::create_dir_all(into).and_then(|()| into.canonicalize()).map_err(at(into))?;
+    let (namesake, copy) =
+        (into.join(project.name().as_str()), into.join(format!("{}.wasm", project.name())));
+    let refuse = |path: &Path, why| Err(at(path)(std::io::Error::other(why)));
+    if copy.is_symlink() {
+        refuse(&copy, "it is a link; delete it")
+    } else if namesake.is_dir() {
+        refuse(&namesake, "that folder is a skill of this name already, so it needs no copy")
+    } else {
+        Ok(copy)
+    }
+}
+
+fn is_missing(built: &Result<Built, Error>) -> bool {
+    matches!(built, Err(Error::Toolchain(ToolchainError::Missing { .. })))
 }
 
 fn check_name(name: &SkillName) -> Result<(), Error> {

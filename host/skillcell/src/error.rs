@@ -44,6 +44,12 @@ pub enum Error {
     ReservedName(SkillName),
     #[error("`{skill}` was built, but does not load: {why}")]
     Unloadable { skill: SkillName, why: String },
+    #[error(
+        "a skill has changed {}, and building runs the source outside the sandbox; look at the \
+         change, and then build again",
+        .0.display()
+    )]
+    SourceChangedBySkill(PathBuf),
     #[error(transparent)]
     Toolchain(#[from] skillcell_toolchain::ToolchainError),
     #[error(transparent)]

@@ -35,6 +35,7 @@ pub(crate) struct Parts {
     pub user: Arc<User>,
     pub archive: Arc<Archive>,
     pub toolchains: Toolchains,
+    pub home: Home,
 }
 
 /// How to open a [`Host`].
@@ -131,7 +132,7 @@ impl Builder {
             (!is_fixed).then(|| Follower::start(catalog.clone(), user.clone(), servers.clone()));
         let follower = follower.transpose().map_err(Error::Follow)?;
         let toolchains = Toolchains::new(&home.cache.join("toolchains"), &root);
-        Ok(Host(Arc::new(Parts { follower, catalog, servers, user, archive, toolchains })))
+        Ok(Host(Arc::new(Parts { follower, catalog, servers, user, archive, toolchains, home })))
     }
 
     fn root(&self) -> Result<PathBuf, Error> {

@@ -45,8 +45,9 @@ pub(crate) fn write_sdk(sdk: &str, folder: &Path) -> Result<()> {
     files().try_for_each(|(path, bytes)| write(&folder.join(path), bytes))
 }
 
-/// Writes a file, and any folder above it.
+/// Writes a file, and any folder above it. A link in its place is replaced, not followed.
 pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let _ = fs::remove_file(path);
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
     folder.and_then(|()| fs::write(path, contents)).at(path)
 }

@@ -1,5 +1,6 @@
 //! A folder of source, which becomes a skill once its component is in it.
 
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io;
@@ -113,7 +114,7 @@ impl Project {
         };
         let sdk = embedded::sdk_digest(self.language.sdk());
         let mut list = format!("{} {sdk}\0", env!("CARGO_PKG_VERSION"));
-        for path in tree.paths().filter(is_source) {
+        for path in source_paths(&tree).iter().map(String::as_str).filter(is_source) {
             let digest = File::open(self.folder.join(path)).and_then(Digest::of_reader);
             // One that went away just now is no reason to fail, and the next digest will differ.
             write!(list, "{:?} {path}\0", digest.ok()).expect("a string can grow");
@@ -191,6 +192,11 @@ impl Artifact {
         fs::rename(new, &component).at(component)?;
         embedded::write(&self.project.ours("built"), receipt(self.sources, self.digest))
     }
+}
+
+/// The paths of a skill's files and of its links to files, which compilers follow.
+pub(crate) fn source_paths(tree: &Tree) -> BTreeSet<String> {
+    tree.paths().chain(tree.links()).map(String::from).collect()
 }
 
 /// Says which source a component was built from.

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use cap_std::fs::Dir;
-use regex::Regex;
+use regex::RegexBuilder;
 use serde_json::{Number, Value};
 use skillcell_core::{Source, SourceError};
 use skillcell_workspace::WorkspacePath;
@@ -12,6 +12,9 @@ use toml::{Spanned, Value as Toml};
 use super::file::Written;
 use super::pattern::{Pattern, shown};
 use crate::Size;
+
+/// A few characters of a regular expression can take megabytes once compiled.
+const REGEX_BYTES: usize = 2 << 20;
 
 /// What the fixtures and repeated texts of one case may come to.
 const MAX_BYTES: u64 = 256 << 20;
@@ -108,7 +111,9 @@ impl<'a> Values<'a> {
         };
         Ok(match (form(value), value) {
             (Some(("$matches", Toml::String(regex))), _) => {
-                Pattern::Matches(Regex::new(regex).map_err(|error| error.to_string())?)
+                self.spend(REGEX_BYTES as u64)?;
+                let regex = RegexBuilder::new(regex).size_limit(REGEX_BYTES).build();
+                Pattern::Matches(regex.map_err(|error| error.to_string())?)
             }
             (Some(("$matches", _)), _) => return Err("`$matches` takes text".into()),
             (None, Toml::Array(items)) => {

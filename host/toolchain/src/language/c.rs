@@ -12,6 +12,7 @@ use crate::error::At;
 use crate::job::Job;
 use crate::need::{Need, brew_or, is_at_least};
 use crate::packages::PYTHON;
+use crate::project::source_paths;
 use crate::{Result, Toolchains};
 
 const ZIG: Need = Need {
@@ -86,7 +87,7 @@ fn own_flags(folder: &Path) -> Result<String> {
 /// The C files in `folder` and below it, by their paths from there.
 fn sources(folder: &Path) -> Result<Vec<String>> {
     let tree = Tree::read(folder).at(folder)?;
-    Ok(tree.paths().filter(|path| is_source(path)).map(String::from).collect())
+    Ok(source_paths(&tree).into_iter().filter(|path| is_source(path)).collect())
 }
 
 fn is_source(path: &str) -> bool {

@@ -43,7 +43,8 @@ pub use self::reservation::Reservation;
 use self::snapshot::Snapshot;
 use crate::path::MAX_LINKS;
 use crate::{
-    Access, ChangeSet, CommitError, Quota, Transaction, UndoError, WorkspaceError, WorkspacePath,
+    Access, ChangeSet, CommitError, Mount, Quota, Transaction, UndoError, WorkspaceError,
+    WorkspacePath,
 };
 
 /// A folder that skills and people work in together.
@@ -200,6 +201,24 @@ impl Workspace {
                 landed => return Ok(landed.map(|()| (target, changed))?),
             }
         }
+    }
+
+    /// A path at or below `folder`, a real path, that a call has changed since `since` was made.
+    pub fn changed_by_a_call(&self, folder: &Path, since: Id) -> io::Result<Option<PathBuf>> {
+        let history = &self.shared.history;
+        for number in history.numbers()?.into_iter().rev() {
+            let intents = history.read(number)?.unwrap_or_default().intents;
+            let (later, earlier): (Vec<_>, Vec<_>) =
+                intents.iter().partition(|intent| intent.id.timestamp_ms() >= since.timestamp_ms());
+            let places = later.iter().flat_map(|intent| &intent.ops).map(|op| &op.at);
+            let places = places.filter(|at| at.mount == Mount::Workspace);
+            let mut paths = places.map(|at| self.path().join(at.path.as_str()));
+            let found = paths.find(|path| path.starts_with(folder));
+            if found.is_some() || (later.is_empty() && !earlier.is_empty()) {
+                return Ok(found);
+            }
+        }
+        Ok(None)
     }
 
     /// Removes history older than `max_age`, and then the oldest until `max_size` bytes are left.

@@ -60,7 +60,7 @@ pub(crate) async fn build(session: &mut Session, args: Build) -> Result<Exit, Mi
             conclude(&project, built, json);
             terminal::status("Watching for changes. Ctrl-C ends it.");
         };
-        host.watch(&build, report).await
+        return Ok(failed(&host.watch(&build, report).await, json));
     }
     Ok(conclude(&project, host.build(&build).await, json))
 }
