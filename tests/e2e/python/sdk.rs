@@ -32,6 +32,7 @@ fn no_trap_of_a_snapshot_reaches_the_author() {
             world.write(&format!("traps/{path}"), &text);
         }
     }
+    world.run_with_toolchains(&["build", "traps"]).succeeded();
     let ran = world.run_with_toolchains(&["test", "traps"]);
     assert!(ran.stdout.ends_with(" passed, 0 failed\n"), "{}{}", ran.stdout, ran.stderr);
 }
