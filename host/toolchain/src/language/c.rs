@@ -61,8 +61,10 @@ impl Language for C {
         zig.arg("-include").arg(job.sdk.join("src/prelude.h"));
         zig.arg(format!("-ffile-prefix-map={}/=", job.folder.display()));
         zig.args(own_flags(job.folder)?.lines().map(str::trim).filter(|flag| !flag.is_empty()));
-        zig.args(sources(job.folder)?);
-        zig.args(sources(&job.sdk)?.iter().map(|path| job.sdk.join(path)));
+        let mut own = sources(&job.sdk)?;
+        // It replaces a part of the C library, which a file before it would have linked already.
+        own.sort_by_key(|path| path != "src/mounts.c");
+        zig.args(own.iter().map(|path| job.sdk.join(path))).args(sources(job.folder)?);
         job.run(zig.arg("-o").arg(&module))?;
         Ok(module)
     }
