@@ -5,14 +5,28 @@
 //! [`connect`] finds a model by its name.
 
 mod agent;
+mod answer;
+mod ask;
 mod brief;
 mod builtin;
+mod conversation;
+mod delegate;
 pub mod history;
+mod memory;
 mod menu;
 mod model;
 mod news;
+mod offer;
+mod profile;
 mod provider;
+mod reinforce;
+mod run;
+mod weight;
 
 pub use agent::Agent;
-pub use model::{Model, ModelError, Reply, Request, Stop};
-pub use provider::{ChatCompletions, SetupError, connect};
+pub use conversation::{Conversation, Entry, Item, Log, Notes};
+pub use memory::Memory;
+pub use model::{Embedder, Model, ModelError, Reply, Request, Stop};
+pub use offer::Approver;
+pub use profile::{Price, Profile};
+pub use provider::{ChatCompletions, ModelSettings, SetupError, connect};

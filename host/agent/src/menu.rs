@@ -6,10 +6,11 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use skillcell_core::directory::{self, MANY};
 use skillcell_core::{
-    ErrorKind, Failure, Tool, ToolSpec, Toolbox, acceptable_name, did_you_mean, split_tool_name,
+    Digest, ErrorKind, Failure, Tool, ToolSpec, Toolbox, acceptable_name, did_you_mean,
+    split_tool_name,
 };
 
-use crate::history::ToolCall;
+use crate::history::{Message, ToolCall, calls_of};
 use crate::{Stop, builtin};
 
 /// Fixed for a run, since any change to the tools would void the provider's cache.
@@ -24,31 +25,39 @@ pub(crate) struct Order {
     pub(crate) id: String,
     pub(crate) tool: Arc<dyn Tool>,
     pub(crate) input: Value,
+    /// Of the call as the model wrote it.
+    pub(crate) digest: Digest,
 }
 
 impl Order {
-    pub(crate) fn reads_instructions(&self) -> bool {
-        let name = match self.tool.spec().name.as_str() {
-            directory::CALL => self.input["name"].as_str().unwrap_or_default(),
-            name => name,
+    pub(crate) fn name(&self) -> &str {
+        &self.tool.spec().name
+    }
+
+    /// The skill whose instructions it reads, if it does.
+    pub(crate) fn guide(&self) -> Option<&str> {
+        let (name, input) = match self.name() {
+            directory::CALL => (self.input["name"].as_str()?, &self.input["input"]),
+            name => (name, &self.input),
         };
-        split_tool_name(name).is_some_and(|(_, tool)| tool == directory::INSTRUCTIONS)
+        let (skill, tool) = split_tool_name(name)?;
+        let is_file = input["file"].as_str().is_some_and(|file| !file.is_empty());
+        (tool == directory::INSTRUCTIONS && !is_file).then_some(skill)
     }
 }
 
 impl Menu {
-    /// Offers `tools` and the agent's own, which win if a name is taken twice. If they are too many
-    /// to list, or `may_change`, a search tool and a call tool reach the rest of `toolbox`.
+    /// Offers `tools` and the agent's `own`, which win if a name is taken twice. If they are too many
+    /// to list, or may change, a search tool and a call tool reach the rest of `toolbox`.
     pub(crate) fn new(
         mut tools: Vec<Arc<dyn Tool>>,
+        mut own: Vec<Arc<dyn Tool>>,
         toolbox: &Arc<dyn Toolbox>,
-        may_change: bool,
+        history: &[Message],
     ) -> Self {
-        let mut own = Vec::new();
-        if may_change || tools.len() > MANY {
-            own.extend([directory::search(toolbox.clone()), directory::call(toolbox.clone())]);
+        if toolbox.changes().has_changed().is_ok() || tools.len() > MANY {
+            own.splice(..0, [directory::search(toolbox.clone()), directory::call(toolbox.clone())]);
         }
-        own.extend([builtin::todo(), builtin::output()]);
         tools.retain(|tool| own.iter().all(|own| own.spec().name != tool.spec().name));
 
         let (listed, unlisted) = shortlist(&tools);
@@ -61,7 +70,12 @@ impl Menu {
         }
         let tools =
             tools.into_iter().chain(own).map(|tool| (acceptable_name(&tool.spec().name), tool));
-        Self { specs, tools: tools.collect(), used_ids: HashSet::new() }
+        let replies = history.iter().filter_map(|message| match message {
+            Message::Assistant(blocks) => Some(calls_of(blocks)),
+            _ => None,
+        });
+        let used_ids = replies.flatten().map(|call| call.id.clone()).collect();
+        Self { specs, tools: tools.collect(), used_ids }
     }
 
     pub(crate) fn specs(&self) -> &[ToolSpec] {
@@ -73,6 +87,7 @@ impl Menu {
     /// that tells the model what to mend.
     pub(crate) fn order(&mut self, call: &mut ToolCall, stop: Stop) -> Order {
         let parsed = parse(&call.arguments);
+        let digest = Digest::of([&call.name, "\0", &call.arguments].concat());
         if parsed.is_err() || call.arguments.trim().is_empty() {
             call.arguments = "{}".into();
         }
@@ -86,13 +101,15 @@ impl Menu {
         };
         call.name = acceptable_name(&call.name);
         let mut serial = self.used_ids.len();
-        while call.id.is_empty() || !self.used_ids.insert(call.id.clone()) {
+        // Ids must also suit whichever provider the conversation goes on with.
+        let is_plain = |id: &str| (1..=40).contains(&id.len()) && acceptable_name(id) == id;
+        while !is_plain(&call.id) || !self.used_ids.insert(call.id.clone()) {
             serial += 1;
             call.id = format!("call_{serial}");
         }
         let (tool, input) =
             checked.unwrap_or_else(|failure| (builtin::refusal(&call.name, failure), json!({})));
-        Order { id: call.id.clone(), tool, input }
+        Order { id: call.id.clone(), tool, input, digest }
     }
 
     fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use skillcell_core::{Context, ErrorKind, Failure, Tokens, ToolSpec};
 
+use crate::Profile;
 use crate::history::{Block, Message};
 
 /// A language model behind some provider's API.
@@ -11,8 +12,21 @@ pub trait Model: Send + Sync {
     /// The model's name at its provider.
     fn name(&self) -> &str;
 
+    /// Its window, its price and the like.
+    fn profile(&self) -> &Profile;
+
     /// Gets one whole reply, and emits its text to `cx` as it arrives. To stop, drop the future.
     async fn reply(&self, request: Request<'_>, cx: &Context) -> Result<Reply, ModelError>;
+}
+
+/// A model that turns texts into vectors, which lie close for texts of like meaning.
+#[async_trait]
+pub trait Embedder: Send + Sync {
+    /// The model's name. Vectors of different models cannot be compared.
+    fn name(&self) -> &str;
+
+    /// A vector for each text.
+    async fn embed(&self, texts: &[&str], cx: &Context) -> Result<Vec<Vec<f32>>, ModelError>;
 }
 
 /// Everything that a model is shown.
@@ -65,6 +79,8 @@ pub enum ModelError {
     BrokeOff,
     #[error("the model's server did not send a stream of its API: {0}; check the base URL")]
     Malformed(String),
+    #[error("the request does not fit the model's window: {0}")]
+    Overflow(String),
     #[error("the model's reply passed the limit of {mebibytes} MiB")]
     TooLarge { mebibytes: usize },
 }
@@ -88,7 +104,7 @@ impl From<ModelError> for Failure {
             | ModelError::Reported(_)
             | ModelError::BrokeOff => ErrorKind::Unavailable,
             ModelError::Rejected { .. } | ModelError::Malformed(_) => ErrorKind::Failed,
-            ModelError::TooLarge { .. } => ErrorKind::TooLarge,
+            ModelError::Overflow(_) | ModelError::TooLarge { .. } => ErrorKind::TooLarge,
         };
         Self::new(kind, error.to_string())
     }

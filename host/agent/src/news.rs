@@ -7,8 +7,6 @@ use skillcell_core::directory::{CALL, SEARCH};
 use skillcell_core::{Tool, Toolbox};
 use tokio::sync::watch;
 
-use crate::menu::Menu;
-
 /// How many tools of each kind one notice names.
 const NAMED: usize = 20;
 
@@ -21,13 +19,11 @@ pub(crate) struct News {
 }
 
 impl News {
-    /// Gives the menu to start with too.
-    pub(crate) async fn start(toolbox: Arc<dyn Toolbox>) -> (Self, Menu) {
+    /// Gives the tools to start with too.
+    pub(crate) async fn start(toolbox: Arc<dyn Toolbox>) -> (Self, Vec<Arc<dyn Tool>>) {
         let changes = toolbox.changes();
         let tools = toolbox.tools().await;
-        let known = by_name(&tools);
-        let menu = Menu::new(tools, &toolbox, changes.has_changed().is_ok());
-        (Self { toolbox, changes, known }, menu)
+        (Self { toolbox, changes, known: by_name(&tools) }, tools)
     }
 
     /// What is different since the last time. It has names alone: a skill's own words must not

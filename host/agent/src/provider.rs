@@ -41,15 +41,36 @@ pub enum SetupError {
     Http(String),
 }
 
+/// What a user can set for a model, as under `[models."PROVIDER/NAME"]`. It overrides what is known.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ModelSettings {
+    /// As in the provider's own SDK.
+    pub base_url: Option<String>,
+    /// The environment variable with its key, in place of the provider's usual one.
+    pub key_env: Option<String>,
+    /// See [`Profile`](crate::Profile).
+    pub window: Option<u64>,
+    /// See [`Profile`](crate::Profile).
+    pub max_output: Option<u64>,
+    /// See [`Profile`](crate::Profile).
+    pub price: Option<crate::Price>,
+    /// See [`Profile`](crate::Profile).
+    pub images: Option<bool>,
+}
+
 /// The model named `PROVIDER/NAME`, with the key in `SKILLCELL_API_KEY` if that is set.
 ///
 /// Nothing is sent until the model is first asked for a reply.
-pub fn connect(model: Option<&str>, base_url: Option<&str>) -> Result<Arc<dyn Model>, SetupError> {
+pub fn connect(
+    model: Option<&str>,
+    settings: &ModelSettings,
+) -> Result<Arc<dyn Model>, SetupError> {
     let model = given(model).ok_or(SetupError::NoModel)?;
     match model.split_once('/') {
         None | Some(("", _) | (_, "")) => Err(SetupError::BadModel(model.into())),
         Some(("compatible", name)) => {
-            let base_url = given(base_url).ok_or(SetupError::NoBaseUrl)?;
+            let base_url = given(settings.base_url.as_deref()).ok_or(SetupError::NoBaseUrl)?;
             let key = std::env::var(KEY_VARIABLE).ok();
             Ok(Arc::new(ChatCompletions::new(name, base_url, given(key.as_deref()))?))
         }

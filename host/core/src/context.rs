@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::{ErrorKind, Event, Failure, Id, Observer};
+use crate::{Allowance, Budget, ErrorKind, Event, Failure, Id, Observer};
 
 /// Where a call belongs, when it must stop, and who hears of it.
 #[derive(Clone)]
@@ -29,6 +29,8 @@ pub struct Context {
     pub inherit_stdin: bool,
     /// A command's output goes here as it comes, with no limit, and not into its outcome.
     pub console: Option<Arc<dyn Console>>,
+    /// What its requests to models are charged to.
+    pub budget: Option<Arc<Budget>>,
     observers: Option<Arc<[Arc<dyn Observer>]>>,
 }
 
@@ -54,6 +56,7 @@ impl Context {
             embed_media: false,
             inherit_stdin: false,
             console: None,
+            budget: None,
             observers: None,
         }
     }
@@ -71,6 +74,13 @@ impl Context {
         let limit = Instant::now().checked_add(timeout);
         self.deadline = self.deadline.into_iter().chain(limit).min();
         self
+    }
+
+    /// Gives it a budget of its own, within any that it has.
+    #[must_use]
+    pub fn allowing(mut self, allowance: Allowance) -> Self {
+        self.budget = Some(Budget::new(allowance, self.budget.take()).into());
+        allowance.time.into_iter().fold(self, Self::within)
     }
 
     /// The context of a part of this step, which can be cancelled by itself.
@@ -131,6 +141,12 @@ impl StepKey {
     /// The key as text.
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Whether it is the step `whole`, or a part of that.
+    pub fn is_within(&self, whole: &Self) -> bool {
+        let rest = self.0.strip_prefix(&*whole.0);
+        rest.is_some_and(|rest| rest.is_empty() || whole.0.is_empty() || rest.starts_with('/'))
     }
 
     fn child(&self, name: impl fmt::Display) -> Self {

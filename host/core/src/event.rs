@@ -1,9 +1,11 @@
 //! What happens during a run, as it happens.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Context, Outcome};
+use crate::{Context, Outcome, Spent};
 
 /// Hears the events of a run.
 pub trait Observer: Send + Sync {
@@ -37,8 +39,12 @@ pub enum Event<'a> {
     StepSkipped { reason: &'a str },
     /// A model wrote the next piece of its reply.
     ModelText { text: &'a str },
-    /// A model finished a reply.
-    ModelReplied { model: &'a str, tokens: Tokens },
+    /// A model finished a reply, which cost this.
+    ModelReplied { model: &'a str, cost: Spent },
+    /// A request failed. It is sent again after `wait`, or to another model; its text so far is void.
+    ModelRetrying { model: &'a str, reason: &'a str, wait: Duration },
+    /// An agent's history was shortened, from and to about so many tokens.
+    Compacted { before: u64, after: u64 },
 }
 
 /// How much a log line matters.
@@ -50,15 +56,4 @@ pub enum Level {
     Info,
     Warn,
     Error,
-}
-
-/// The size of one request to a model, as the provider counted it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tokens {
-    /// All tokens sent, cached or not.
-    pub input: u64,
-    /// The part of `input` that was read from the provider's cache.
-    pub cached: u64,
-    /// Tokens in the reply.
-    pub output: u64,
 }

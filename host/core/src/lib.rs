@@ -4,6 +4,7 @@
 //! an [`Outcome`]. What happens on the way is told to the context's [`Observer`] as [`Event`]s.
 //! What holds for every tool, whatever its kind, is in [`policy`].
 
+mod budget;
 mod context;
 mod digest;
 pub mod directory;
@@ -23,9 +24,10 @@ pub use async_trait::async_trait;
 pub use tokio_util::sync::CancellationToken;
 pub use ulid::Ulid as Id;
 
+pub use budget::{Allowance, Budget, Hold, Spent, Tokens};
 pub use context::{Console, Context, StepKey};
 pub use digest::Digest;
-pub use event::{Event, Level, Observer, Tokens};
+pub use event::{Event, Level, Observer};
 pub use failure::{ErrorKind, Failure};
 pub use loopback::{is_loopback, is_loopback_host};
 pub use name::{
@@ -39,4 +41,4 @@ pub use parts::Parts;
 pub use schema::{Schema, SchemaError};
 pub use source::{Source, SourceError};
 pub use stamp::Stamp;
-pub use tool::{Guide, Hints, ReadSet, Record, Tool, ToolSpec, Toolbox};
+pub use tool::{Effects, Guide, Hints, ReadSet, Record, Tool, ToolSpec, Toolbox};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ErrorKind, Failure, Id, Level, ReadSet, SkillName};
+use crate::{ErrorKind, Failure, Id, Level, ReadSet, SkillName, Spent};
 
 /// The result of a call, with what it changed, was denied and used.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -49,6 +49,9 @@ pub struct Outcome {
     pub output: Output,
     /// What the call used.
     pub usage: Usage,
+    /// What its requests to models cost, if it could make any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spent: Option<Box<Spent>>,
     /// Whether a commit landed. It may have changed nothing but a skill's `/data`.
     #[serde(skip)]
     pub committed: bool,
@@ -66,8 +69,8 @@ impl Outcome {
     /// Turns this into a failure of the same call: its results go, and what it used stays.
     #[must_use]
     pub fn ended_by(self, failure: Failure) -> Self {
-        let Self { id, effects, denied, output, usage, reads, .. } = self;
-        Self { id, effects, denied, output, usage, reads, ..failure.into() }
+        let Self { id, effects, denied, output, usage, spent, reads, .. } = self;
+        Self { id, effects, denied, output, usage, spent, reads, ..failure.into() }
     }
 
     /// The kind of error, if the call failed.

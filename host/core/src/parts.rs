@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::task::{self, JoinSet};
 use tracing::Instrument;
 
-use crate::{Change, ChangeKind, Context, Denial, Event, Failure, Outcome, Tool, Usage};
+use crate::{Change, ChangeKind, Context, Denial, Event, Failure, Outcome, Spent, Tool, Usage};
 
 /// Runs calls side by side, each known by a key `K`, and adds up what they changed, were denied
 /// and used. Dropping it drops the calls under way.
@@ -72,6 +72,7 @@ struct Tally {
     effects: Vec<String>,
     committed: bool,
     usage: Usage,
+    spent: Option<Box<Spent>>,
 }
 
 impl Tally {
@@ -93,13 +94,14 @@ impl Tally {
         self.effects.extend_from_slice(&part.effects);
         self.committed |= part.committed;
         self.usage.include(part.usage);
+        part.spent.iter().for_each(|spent| self.spent.get_or_insert_default().include(**spent));
     }
 
     fn onto(self, whole: Outcome) -> Outcome {
         let changes = self.changes.into_iter().map(|(path, kind)| Change { path, kind });
         let denied = self.denied.into_values().flatten().collect();
-        let Self { effects, committed, usage, .. } = self;
-        Outcome { changes: changes.collect(), effects, denied, committed, usage, ..whole }
+        let Self { effects, committed, usage, spent, .. } = self;
+        Outcome { changes: changes.collect(), effects, denied, committed, usage, spent, ..whole }
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tokio::sync::watch;
 
-use crate::{Context, Failure, Outcome, SkillName, did_you_mean};
+use crate::{Context, Failure, Outcome, SkillName, Stamp, did_you_mean};
 
 /// Something callable: a skill's function, or one of the agent's own tools.
 #[async_trait]
@@ -117,4 +117,15 @@ pub trait Record: Send + Sync {
 pub trait ReadSet: Debug + Send + Sync {
     /// The files that it looked at and the folders that it listed, in order.
     fn paths(&self) -> Vec<String>;
+}
+
+/// What calls have done to the workspace.
+#[async_trait]
+pub trait Effects: Send + Sync {
+    /// The stamp of a file, by its path in an outcome, if it is there.
+    fn stamp(&self, path: &str) -> Option<Stamp>;
+
+    /// Takes back, in one commit, all that was committed within the step of `cx`. If any of those
+    /// files has been changed since, it takes back nothing and fails.
+    async fn take_back(&self, cx: &Context) -> Outcome;
 }

@@ -11,19 +11,20 @@ use skillcell_core::{Context, Event};
 
 use self::reply::{Chunk, Draft};
 use super::http::Endpoint;
-use crate::{Model, ModelError, Reply, Request, SetupError};
+use crate::{Model, ModelError, Profile, Reply, Request, SetupError};
 
 /// A model on any server that streams Chat Completions.
 pub struct ChatCompletions {
     model: String,
     endpoint: Endpoint,
+    profile: Profile,
 }
 
 impl ChatCompletions {
     /// `base_url` is what comes before `/chat/completions`. `key` is sent as a bearer token.
     pub fn new(model: &str, base_url: &str, key: Option<&str>) -> Result<Self, SetupError> {
         let endpoint = Endpoint::new(base_url, "chat/completions", key)?;
-        Ok(Self { model: model.into(), endpoint })
+        Ok(Self { model: model.into(), endpoint, profile: Profile::default() })
     }
 }
 
@@ -31,6 +32,10 @@ impl ChatCompletions {
 impl Model for ChatCompletions {
     fn name(&self) -> &str {
         &self.model
+    }
+
+    fn profile(&self) -> &Profile {
+        &self.profile
     }
 
     async fn reply(&self, request: Request<'_>, cx: &Context) -> Result<Reply, ModelError> {

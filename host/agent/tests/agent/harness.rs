@@ -59,7 +59,7 @@ impl Scene {
             log.lock().unwrap().push(match event {
                 Event::CallStarted { tool, .. } => format!("call {} {tool}", cx.step),
                 Event::ModelText { text } => format!("text {text}"),
-                Event::ModelReplied { tokens, .. } => format!("tokens {}", json!(tokens)),
+                Event::ModelReplied { cost, .. } => format!("tokens {}", json!(cost.tokens)),
                 _ => return,
             });
         }));
@@ -78,7 +78,12 @@ impl Scene {
             policy::standard(Puppet { spec, pair: Barrier::new(2), run: cx.clone() })
         });
         let model = ChatCompletions::new("test", &url, Some(KEY)).unwrap();
-        Self { agent: Agent::new(Arc::new(model), Arc::new(tools.to_vec())), cx, server, events }
+        Self {
+            agent: Agent::new(Arc::new(model), Arc::new(tools.to_vec())).reminders(0),
+            cx,
+            server,
+            events,
+        }
     }
 
     /// The bound proves that a run can be spawned.

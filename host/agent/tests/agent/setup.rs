@@ -1,6 +1,6 @@
 //! Choosing a model.
 
-use skillcell_agent::connect;
+use skillcell_agent::ModelSettings;
 
 use crate::harness::assert_says;
 
@@ -24,4 +24,14 @@ fn a_missing_or_wrong_setting_says_what_to_set() {
     ] {
         assert_says(connect(model, url).err().unwrap(), advice);
     }
+}
+
+fn connect(
+    model: Option<&str>,
+    url: Option<&str>,
+) -> Result<std::sync::Arc<dyn skillcell_agent::Model>, skillcell_agent::SetupError> {
+    skillcell_agent::connect(
+        model,
+        &ModelSettings { base_url: url.map(Into::into), ..ModelSettings::default() },
+    )
 }

@@ -43,7 +43,7 @@ async fn comments_nulls_and_running_totals_are_understood() {
     ];
     let scene = Scene::new([Answer::Stream(stream.concat())]).await;
     assert_eq!(scene.run().await.data, "hi");
-    assert_eq!(scene.events("tokens"), [r#"{"input":9,"cached":4,"output":2}"#]);
+    assert_eq!(scene.events("tokens"), [r#"{"input":9,"cached":4,"written":0,"output":2}"#]);
 }
 
 #[tokio::test]

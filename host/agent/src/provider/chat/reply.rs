@@ -77,6 +77,7 @@ impl Draft {
             self.tokens = Tokens {
                 input: count("/prompt_tokens"),
                 cached: count("/prompt_tokens_details/cached_tokens"),
+                written: 0,
                 output: count("/completion_tokens"),
             };
         }

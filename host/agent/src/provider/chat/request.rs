@@ -22,7 +22,8 @@ impl<'a> Body<'a> {
         let mut messages = vec![Message::System { content: request.system }];
         for message in request.history {
             match message {
-                history::Message::User(content) => messages.push(Message::User { content }),
+                history::Message::User(history::Said { text: content, .. })
+                | history::Message::Notice(content) => messages.push(Message::User { content }),
                 history::Message::Assistant(blocks) => messages.push(blocks.as_slice().into()),
                 history::Message::Results(all) => messages.extend(all.iter().map(Message::from)),
             }

@@ -97,7 +97,7 @@ pub(crate) enum Command {
         base_url: Option<String>,
         /// The most requests to make of the model
         #[arg(long, value_name = "N", default_value_t = Agent::DEFAULT_MAX_STEPS)]
-        max_steps: u32,
+        max_steps: u64,
         #[command(flatten)]
         allowed: Allowed,
     },

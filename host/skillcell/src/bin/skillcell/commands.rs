@@ -43,13 +43,19 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             return run_flow(session, &flow, &input).await;
         }
         Command::Agent { task, model, base_url, max_steps, allowed } => {
-            let model =
-                agent::connect(model.as_deref(), base_url.as_deref()).map_err(Mistake::new)?;
+            let model = agent::connect(
+                model.as_deref(),
+                &agent::ModelSettings { base_url, ..Default::default() },
+            )
+            .map_err(Mistake::new)?;
             session.allow(allowed);
             review_all_trust(session).await?;
             let (host, progress) = (session.host()?, Progress::of_agent());
-            let (agent, title) =
-                (host.agent(model).max_steps(max_steps), format!("agent: {task:.200}"));
+            let (agent, title) = (
+                host.agent(model)
+                    .budget(skillcell::Allowance { steps: Some(max_steps), ..Default::default() }),
+                format!("agent: {task:.200}"),
+            );
             let work = async |cx| host.record_run(&title, &cx, agent.run(&task, &cx)).await;
             let outcome = interruptible(progress.clone(), work).await;
             let exit = report::answer(&outcome, &progress.last_reply(), json);
