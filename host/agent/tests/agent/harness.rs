@@ -3,7 +3,8 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 use skillcell_agent::{Agent, ChatCompletions};
 use skillcell_core::{
-    Change, ChangeKind, Context, Event, Hints, Outcome, Tool, ToolSpec, async_trait, policy,
+    Change, ChangeKind, Context, ErrorKind, Event, Failure, Hints, Outcome, Tool, ToolSpec,
+    async_trait, policy,
 };
 use tokio::sync::Barrier;
 
@@ -15,6 +16,7 @@ pub(crate) const LONG_NAME: &str =
 
 /// Returns its input, and reports a change to a path of its own name. First, `meet` waits for a
 /// second call, `stop` cancels the run and waits for that to reach it, and `panic` panics.
+/// `fail` is denied.
 struct Puppet {
     spec: ToolSpec,
     pair: Barrier,
@@ -36,6 +38,7 @@ impl Tool for Puppet {
                 tokio::task::yield_now().await;
             }
             "panic" => panic!("on purpose"),
+            "fail" => return Failure::new(ErrorKind::Denied, "not yours").into(),
             _ => {}
         }
         let changes = vec![Change { path: self.spec.name.clone(), kind: ChangeKind::Created }];
@@ -47,7 +50,7 @@ pub(crate) struct Scene {
     pub(crate) agent: Agent,
     pub(crate) cx: Context,
     pub(crate) server: Arc<Server>,
-    events: Arc<Mutex<Vec<String>>>,
+    pub(crate) events: Arc<Mutex<Vec<String>>>,
 }
 
 impl Scene {
@@ -63,7 +66,7 @@ impl Scene {
                 _ => return,
             });
         }));
-        let tools = ["echo", "meet", "stop", "panic", "output", LONG_NAME].map(|name| {
+        let tools = ["echo", "meet", "stop", "panic", "output", LONG_NAME, "fail"].map(|name| {
             let spec = ToolSpec {
                 name: name.into(),
                 description: String::new(),
@@ -99,6 +102,15 @@ impl Scene {
 
     pub(crate) fn requests(&self) -> Vec<Value> {
         self.server.requests.lock().unwrap().clone()
+    }
+
+    /// What the loop and the user have said in the last request, after the time and the task.
+    pub(crate) fn notices(&self) -> Vec<String> {
+        let request = self.requests().pop().unwrap();
+        let said =
+            list(&request["messages"]).iter().skip_while(|message| message["role"] != "assistant");
+        let said = said.filter(|message| message["role"] == "user");
+        said.map(|message| message["content"].to_string()).collect()
     }
 
     /// The tool results in the last request.
