@@ -79,7 +79,7 @@ impl Agent {
 
     /// Has `approver` asked before each call of these, which are named as for [`Self::only`].
     pub fn approve(mut self, names: Vec<String>, approver: Arc<dyn Approver>) -> Self {
-        self.offer.approval = Some((names.into(), approver));
+        self.offer.approvals.push((names.into(), approver));
         self
     }
 
@@ -106,9 +106,11 @@ impl Agent {
         Self { memory, ..self }
     }
 
-    /// What a run may spend, with its sub-agents. A step is one reply, with the calls in it.
+    /// What a run may spend, with its sub-agents. A step is one reply, with the calls in it. Steps
+    /// always have a limit.
     pub fn budget(self, allowance: Allowance) -> Self {
-        Self { allowance, ..self }
+        let steps = allowance.steps.or(self.allowance.steps);
+        Self { allowance: Allowance { steps, ..allowance }, ..self }
     }
 
     /// How many levels of sub-agents it can start with `delegate`. The default is 1.

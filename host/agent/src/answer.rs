@@ -3,16 +3,14 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
-use serde_json::{Deserializer, Value, json};
-use skillcell_core::{Context, Failure, Outcome, Schema, SchemaError, Spent, Status, Tool};
+use serde_json::{Value, json};
+use skillcell_core::{Failure, Outcome, Schema, SchemaError, Status, Tool};
 
 use crate::menu::Order;
 use crate::{Stop, builtin};
 
 /// The tool that ends a run. Its data is the answer.
-const OUTPUT: &str = "output";
-/// At how many brackets of a text JSON is looked for. Each look may read to its end.
-const LOOKS: usize = 100;
+pub(crate) const OUTPUT: &str = "output";
 
 /// What counts as an answer.
 #[derive(Clone)]
@@ -80,27 +78,52 @@ fn nest(schema: &mut Value) {
     }
 }
 
-/// The last value in `text` that fits, as a model may first show a draft. Failing that, what is wrong.
+/// The value in `text` that fits: all of it, its last fenced block, or else the last in its prose, as a
+/// model may first show a draft. Failing that, what is wrong.
 pub(crate) fn find_json(text: &str, schema: &Schema) -> Result<Value, String> {
-    let (mut found, mut wrong, mut rest) = (None, "it holds no JSON".to_owned(), text.trim());
-    for _ in 0..LOOKS {
-        let mut values = Deserializer::from_str(rest).into_iter::<Value>();
-        let value = values.next().and_then(Result::ok);
-        let is_whole = rest == text.trim() && values.byte_offset() == rest.len();
-        let read = match value.filter(|value| is_whole || value.is_object() || value.is_array()) {
-            Some(value) => {
-                match schema.check(&value) {
-                    Ok(()) => found = Some(value),
-                    Err(failure) => wrong = failure.message,
-                }
-                values.byte_offset()
-            }
-            None => rest.ceil_char_boundary(1),
-        };
-        let Some(next) = rest[read..].find(['{', '[']) else { break };
-        rest = &rest[read + next..];
+    let fenced =
+        text.rsplit("```").nth(1).map(|block| block.trim_start_matches(char::is_alphabetic));
+    let whole = [text].into_iter().chain(fenced).flat_map(serde_json::from_str::<Value>);
+    let mut wrong = "it holds no JSON".to_owned();
+    for value in whole {
+        match schema.check(&value) {
+            Ok(()) => return Ok(value),
+            Err(failure) => wrong = failure.message,
+        }
+    }
+    let (mut found, mut rest) = (None, text);
+    while let Some(start) = rest.find(['{', '[']) {
+        let (bracketed, after) = rest[start..].split_at(extent(&rest[start..]));
+        rest = after;
+        match serde_json::from_str::<Value>(bracketed) {
+            // Such as the box of a list of tasks.
+            Ok(value) if value == json!([]) || value == json!({}) => {}
+            Ok(value) => match schema.check(&value) {
+                Ok(()) => found = Some(value),
+                Err(failure) => wrong = failure.message,
+            },
+            Err(error) if bracketed.contains('"') => wrong = format!("it is not JSON: {error}"),
+            Err(_) => {}
+        }
     }
     found.ok_or(wrong)
+}
+
+/// How far it is to the end of the bracket that starts `text`. What is within a broken value is
+/// never taken for the answer.
+fn extent(text: &str) -> usize {
+    let (mut depth, mut is_quoted, mut bytes) = (0, false, text.bytes().enumerate());
+    while let Some((at, byte)) = bytes.next() {
+        match (byte, is_quoted) {
+            (b'"', _) => is_quoted = !is_quoted,
+            (b'\\', true) => drop(bytes.next()),
+            (b'{' | b'[', false) => depth += 1,
+            (b'}' | b']', false) if depth == 1 => return at + 1,
+            (b'}' | b']', false) => depth -= 1,
+            _ => {}
+        }
+    }
+    text.len()
 }
 
 /// The answer given to `output`, if there is one and all calls beside it worked. Otherwise it may
@@ -132,13 +155,18 @@ impl Unanswered {
         self.texts.clear();
     }
 
+    /// Their text as the answer, if that can be one.
+    pub(crate) fn settle(&self, answer: &Answer) -> Option<Outcome> {
+        let is_answer = answer.schema.is_none() && !self.texts.is_empty();
+        is_answer.then(|| Outcome::success(self.texts.join("\n\n").into()))
+    }
+
     /// The run's outcome after such a reply, or what to tell the model.
     pub(crate) fn judge(
         &mut self,
         answer: &Answer,
         text: Option<String>,
         stop: Stop,
-        cx: &Context,
     ) -> ControlFlow<Outcome, String> {
         let schema = answer.schema.as_deref().map(|(_, schema)| schema);
         let wrong = match schema.zip(text.as_deref()).map(|(schema, text)| find_json(text, schema))
@@ -149,9 +177,7 @@ impl Unanswered {
         let text = text.filter(|text| !self.texts.contains(text));
         self.texts.extend(text);
 
-        let step = Spent { steps: 1, ..Spent::default() };
-        let can_ask = cx.budget.as_ref().is_none_or(|budget| budget.hold(step).is_ok());
-        if stop == Stop::Finished && self.reminded < answer.reminders && can_ask {
+        if stop == Stop::Finished && self.reminded < answer.reminders {
             self.reminded += 1;
             let wrong = wrong.map(|wrong| format!("That is not the answer's form: {wrong}. "));
             return Continue(format!(
@@ -182,5 +208,19 @@ impl Unanswered {
                 }
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_value_is_taken_from_prose() {
+        let find = |schema: Value, text| find_json(text, &Schema::compile(&schema).unwrap());
+        let broken = r#"Here: {"name": "a", "kids": [{"name": "b"}],}"#;
+        assert!(find(json!({ "required": ["name"] }), broken).unwrap_err().contains("not JSON"));
+        assert_eq!(find(json!({ "type": "array" }), r#"["a]"] and - [ ] more"#), Ok(json!(["a]"])));
+        assert_eq!(find(json!({ "type": "integer" }), "It is:\n```json\n7\n```"), Ok(json!(7)));
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skillcell_core::{Context, Digest, Id, Spent};
 
-use crate::history::{Block, Message, ToolResult, calls_of};
+use crate::history::{Block, Image, Message, ToolResult, calls_of};
 
 /// How much of the results that were cut or masked stays at hand. The oldest go first.
 const KEPT_BYTES: usize = 128 << 20;
@@ -73,6 +73,7 @@ pub struct Conversation {
     history: Vec<Message>,
     notes: Notes,
     kept: Kept,
+    steps: u64,
     setting: Option<(String, Digest)>,
     log: Option<(Arc<dyn Log>, Context)>,
 }
@@ -86,7 +87,8 @@ impl Conversation {
     /// The conversation that these entries make. Under a new `id`, it is a fork.
     pub fn replay(id: Id, entries: impl IntoIterator<Item = Entry>) -> Self {
         let (history, notes, kept) = Default::default();
-        let mut conversation = Self { id, history, notes, kept, setting: None, log: None };
+        let mut conversation =
+            Self { id, history, notes, kept, steps: 0, setting: None, log: None };
         entries.into_iter().for_each(|entry| conversation.add(entry));
         conversation
     }
@@ -104,6 +106,11 @@ impl Conversation {
     /// Its goal, plan and facts.
     pub fn notes(&self) -> &Notes {
         &self.notes
+    }
+
+    /// How many steps all its runs have taken.
+    pub(crate) fn steps(&self) -> u64 {
+        self.steps
     }
 
     pub(crate) fn kept(&self) -> &Kept {
@@ -124,7 +131,7 @@ impl Conversation {
                 self.setting = Some((model, prefix));
             }
             Entry::Message(message) => self.history.push(message),
-            Entry::Request { .. } => {}
+            Entry::Request { cost, .. } => self.steps += cost.steps,
             Entry::Kept(text) => self.kept.push(text),
             Entry::Notes(notes) => self.notes = notes,
             Entry::Compacted(history) => {
@@ -172,6 +179,33 @@ impl Conversation {
         if !results.is_empty() {
             self.say(Message::Results(results));
         }
+    }
+
+    /// Takes out the images, one of which a provider may have refused. Says whether there were any.
+    pub(crate) fn drop_images(&mut self) -> bool {
+        let (mut history, mut had_any) = (self.history.clone(), false);
+        let mut strip = |text: &mut String, images: &mut Vec<Image>| {
+            if !std::mem::take(images).is_empty() {
+                text.push_str("\n[its images were taken out, since the request was refused]");
+                had_any = true;
+            }
+        };
+        for message in &mut history {
+            match message {
+                Message::Results(all) => {
+                    all.iter_mut().for_each(|one| strip(&mut one.text, &mut one.images))
+                }
+                // The user must hear that their own image was refused. That of an earlier task can go.
+                Message::User(said) if said.text != self.notes.goal => {
+                    strip(&mut said.text, &mut said.images)
+                }
+                _ => {}
+            }
+        }
+        if had_any {
+            self.add(Entry::Compacted(history));
+        }
+        had_any
     }
 
     /// Reasoning is signed together with all that came before it. What is attached to a call is good

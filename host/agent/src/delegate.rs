@@ -20,7 +20,7 @@ const BE_BRIEF: &str =
 
 impl Agent {
     /// This agent as a tool that takes a `task`. If a run fails, its changes are taken back unless
-    /// others have built on them, and its caller is told why in one sentence.
+    /// others have changed those files since, and its caller is told why in one sentence.
     pub fn into_tool(self, name: &str, description: &str) -> Arc<dyn Tool> {
         let task = json!({ "type": "string", "minLength": 1 });
         let spec = ToolSpec {
@@ -74,12 +74,17 @@ impl Tool for Delegate {
                 self.agent.ledger.as_ref().is_some_and(|ledger| ledger.is_built_on(&cx.step));
             let mut cx = cx.clone();
             cx.deadline = None;
-            if !is_built_on && effects.take_back(&cx).await.error().is_none() {
-                outcome.changes.clear();
-                outcome.message += "; its changes were taken back";
-            } else {
-                outcome.message += "; its changes stay, since others have built on them";
-            }
+            let taken = if is_built_on { None } else { Some(effects.take_back(&cx).await) };
+            outcome.message += &match taken.as_ref().map(|taken| (taken.error(), &taken.message)) {
+                Some((None, _)) => {
+                    (outcome.changes, outcome.committed) = (Vec::new(), false);
+                    "; its changes were taken back".into()
+                }
+                None | Some((Some(ErrorKind::Conflict), _)) => {
+                    "; its changes stay, since others have built on them".into()
+                }
+                Some((_, why)) => format!("; its changes stay: {}", abridged(why, 200)),
+            };
         }
         outcome
     }

@@ -58,7 +58,12 @@ impl Menu {
         if toolbox.changes().has_changed().is_ok() || tools.len() > MANY {
             own.splice(..0, [directory::search(toolbox.clone()), directory::call(toolbox.clone())]);
         }
-        tools.retain(|tool| own.iter().all(|own| own.spec().name != tool.spec().name));
+        // Of two with one name the later stays, so that `output` always does.
+        let mut names = HashSet::new();
+        own.reverse();
+        own.retain(|tool| names.insert(tool.spec().name.clone()));
+        own.reverse();
+        tools.retain(|tool| !names.contains(&tool.spec().name));
 
         let (listed, unlisted) = shortlist(&tools);
         let named =

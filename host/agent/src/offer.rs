@@ -23,12 +23,12 @@ type Names = Arc<[String]>;
 pub(crate) struct Offer {
     all: Arc<dyn Toolbox>,
     pub only: Option<Names>,
-    pub approval: Option<(Names, Arc<dyn Approver>)>,
+    pub approvals: Vec<(Names, Arc<dyn Approver>)>,
 }
 
 impl Offer {
     pub(crate) fn of(all: Arc<dyn Toolbox>) -> Self {
-        Self { all, only: None, approval: None }
+        Self { all, only: None, approvals: Vec::new() }
     }
 
     pub(crate) fn toolbox(&self) -> Arc<dyn Toolbox> {
@@ -36,12 +36,11 @@ impl Offer {
     }
 
     pub(crate) fn guard(&self, tool: Arc<dyn Tool>) -> Arc<dyn Tool> {
-        match &self.approval {
-            Some((names, approver)) if is_named(names, &tool.spec().name) => {
-                Arc::new(Guarded { tool, approver: approver.clone() })
-            }
-            _ => tool,
-        }
+        let name = tool.spec().name.clone();
+        let needed = self.approvals.iter().filter(|(names, _)| is_named(names, &name));
+        needed.fold(tool, |tool, (_, approver)| {
+            Arc::new(Guarded { tool, approver: approver.clone() })
+        })
     }
 
     fn has(&self, tool: &str) -> bool {

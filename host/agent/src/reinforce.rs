@@ -1,10 +1,11 @@
 //! What a model is told after its results to keep it on course. At most steps that is nothing.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use skillcell_core::{Context, Digest, Effects, ErrorKind, Failure, Outcome, Stamp};
 
+use crate::answer::OUTPUT;
 use crate::builtin::{self, TODO};
 use crate::conversation::Notes;
 use crate::menu::Order;
@@ -17,6 +18,8 @@ const FAILURES_RUN: u32 = 3;
 const FAILURES_BORNE: u32 = 6;
 /// How many of the files that it last read or wrote are watched.
 const WATCHED: usize = 64;
+/// How many of those one notice names.
+const NAMED: usize = 8;
 /// The share of a budget at which a model is told to finish.
 const SCARCE: f64 = 0.2;
 
@@ -91,8 +94,12 @@ impl Coach {
         let calls: HashMap<_, _> =
             orders.iter().zip(outcomes).map(|call| (call.0.digest, call)).collect();
         let mut repeated = None;
+        let others_failed = calls
+            .values()
+            .any(|(order, outcome)| order.name() != OUTPUT && outcome.error().is_some());
         for (digest, (order, outcome)) in calls {
-            if outcome.error().is_none() {
+            // An answer that was sent back for their sake is not at fault.
+            if outcome.error().is_none() || (others_failed && order.name() == OUTPUT) {
                 self.failures.remove(&digest);
                 continue;
             }
@@ -120,7 +127,10 @@ impl Coach {
         let next = notes.todo.iter().find(|item| !item.done).filter(|_| is_due)?;
         let (done, all) = (notes.todo.iter().filter(|item| item.done).count(), notes.todo.len());
         self.planned_at = self.step;
-        Some(format!("Plan: {done} of {all} done. Next: {}", abridged(&next.text, 200)))
+        Some(format!(
+            "Plan: {done} of {all} done. Your own note of what is next: {:?}",
+            abridged(&next.text, 200)
+        ))
     }
 
     /// Notes the files that these calls used, and names those of earlier calls that have changed.
@@ -129,15 +139,18 @@ impl Coach {
         for outcome in outcomes {
             let read = outcome.reads.iter().flat_map(|reads| reads.paths());
             let written = outcome.changes.iter().map(|change| change.path.clone());
-            let used: Vec<_> = read.chain(written).filter(|path| !path.ends_with('/')).collect();
-            self.files.retain(|(path, _)| !used.contains(path));
+            let mut used: Vec<_> =
+                read.chain(written.clone()).filter(|path| !path.ends_with('/')).collect();
             // A search reads many files, and the model knows none of them.
-            if used.len() <= WATCHED / 4 {
-                self.files.extend(used.into_iter().map(|path| {
-                    let stamp = effects.stamp(&path);
-                    (path, stamp)
-                }));
+            if used.len() > WATCHED / 4 {
+                let written: HashSet<_> = written.collect();
+                self.files.retain(|(path, _)| !written.contains(path));
+                continue;
             }
+            used.sort_unstable();
+            used.dedup();
+            self.files.retain(|(path, _)| !used.contains(path));
+            self.files.extend(used.iter().map(|path| (path.clone(), effects.stamp(path))));
         }
         self.files.drain(..self.files.len().saturating_sub(WATCHED));
         let mut changed = Vec::new();
@@ -146,6 +159,8 @@ impl Coach {
             changed.extend((!is_same).then(|| format!("{:?}", abridged(path, 200))));
             is_same
         });
+        let more = changed.drain(changed.len().min(NAMED)..).count();
+        changed.extend((more > 0).then(|| format!("and {more} more")));
         (!changed.is_empty())
             .then(|| format!("Changed by others since you used them: {}.", changed.join(", ")))
     }

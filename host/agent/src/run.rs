@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use skillcell_core::{Context, Failure, Outcome, Parts};
+use skillcell_core::{Context, ErrorKind, Failure, Outcome, Parts};
 
 use crate::answer::{self, Unanswered};
 use crate::ask::Asker;
@@ -81,13 +81,23 @@ impl<'a> Run<'a> {
             failure = cx.stopped() => Err(failure),
             ended = self.until_answered(cx) => ended,
         };
-        let outcome = ended
-            .unwrap_or_else(|failure| Outcome { data: self.last_text.into(), ..failure.into() });
+        let mut outcome = ended.unwrap_or_else(|failure| {
+            // A reminder that cannot be paid for must not cost the answer.
+            let answer = self
+                .unanswered
+                .settle(&self.agent.answer)
+                .filter(|_| failure.kind == ErrorKind::OverBudget);
+            answer.unwrap_or_else(|| failure.into())
+        });
+        if outcome.error().is_some() && outcome.data.is_null() {
+            outcome.data = self.last_text.into();
+        }
         self.parts.finish(outcome).await
     }
 
     async fn until_answered(&mut self, cx: &Context) -> Result<Outcome, Failure> {
-        for step in 1_u64.. {
+        // Keys go on from the last run, which may have had the same context.
+        for step in self.conversation.steps() + 1.. {
             let cx = cx.child(format_args!("step{step}"));
             if let Break(outcome) = self.step(&cx).await? {
                 return Ok(outcome);
@@ -114,7 +124,7 @@ impl<'a> Run<'a> {
             self.conversation.say(Message::Assistant(blocks));
         }
         if orders.is_empty() {
-            let next = self.unanswered.judge(&self.agent.answer, text, stop, cx);
+            let next = self.unanswered.judge(&self.agent.answer, text, stop);
             return Ok(
                 next.map_continue(|reminder| self.conversation.say(Message::Notice(reminder)))
             );

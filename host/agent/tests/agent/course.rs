@@ -46,7 +46,7 @@ async fn the_goal_and_the_plan_come_back_now_and_then_and_nothing_else_does() {
     let notices = scene.notices();
     assert_eq!(notices.len(), 2, "{notices:?}");
     assert_says(&notices[0], "The task: Do it.");
-    assert_says(&notices[1], "Plan: 1 of 2 done. Next: tell");
+    assert_says(&notices[1], "Plan: 1 of 2 done. Your own note of what is next: \\\"tell");
 }
 
 #[tokio::test]
@@ -231,4 +231,26 @@ async fn a_conversation_that_was_stopped_in_a_call_goes_on_from_its_log() {
         "done"
     );
     assert_says(&shown(&second)[1], "stopped during this call");
+}
+
+#[tokio::test]
+async fn text_is_kept_however_the_run_then_fails() {
+    let script = [reply(&[text("It is 42.")]), calls("echo", json!({})), reply(&[]), reply(&[])];
+    let outcome = scene(script, |agent| agent.reminders(2)).await.run().await;
+    assert_eq!((outcome.error(), outcome.data), (Some(ErrorKind::Failed), json!("It is 42.")));
+}
+
+#[tokio::test]
+async fn an_answer_that_was_sent_back_for_other_calls_is_taken_alone() {
+    let hasty = (0..4).map(|n| reply(&[output("done"), call("a", "fail", json!({ "n": n }))]));
+    assert_eq!(Scene::new(hasty.chain([done()])).await.run().await.data, "done");
+}
+
+#[tokio::test]
+async fn no_two_turns_of_a_conversation_share_a_step_key() {
+    let (scene, mut conversation) = (Scene::new([done(), done()]).await, Conversation::new());
+    for task in ["One.", "Two."] {
+        scene.agent.converse(&mut conversation, task.into(), &scene.cx).await;
+    }
+    assert_eq!(scene.events("call"), ["step1/0 output", "step2/0 output"]);
 }
