@@ -5,4 +5,7 @@ mod course;
 mod harness;
 mod server;
 mod setup;
+#[path = "../../../../tests/standin/mod.rs"]
+mod standin;
+mod strictness;
 mod transport;
