@@ -28,5 +28,5 @@ pub use conversation::{Conversation, Entry, Item, Log, Notes};
 pub use memory::Memory;
 pub use model::{Embedder, Model, ModelError, Reply, Request, Stop};
 pub use offer::Approver;
-pub use profile::{Price, Profile};
-pub use provider::{ChatCompletions, ModelSettings, SetupError, connect};
+pub use profile::{LongPrice, Price, Profile};
+pub use provider::{ChatCompletions, Key, ModelSettings, SetupError, connect, embedder};

@@ -77,7 +77,7 @@ pub enum ModelError {
     Reported(String),
     #[error("the model's reply broke off before its end, so none of it was acted on; try again")]
     BrokeOff,
-    #[error("the model's server did not send a stream of its API: {0}; check the base URL")]
+    #[error("the model's server did not answer as its API should: {0}; check the base URL")]
     Malformed(String),
     #[error("the request does not fit the model's window: {0}")]
     Overflow(String),
@@ -85,11 +85,16 @@ pub enum ModelError {
     TooLarge { mebibytes: usize },
 }
 
+/// Whether the same request may get another status later.
+pub(crate) fn is_passing(status: u16) -> bool {
+    matches!(status, 408 | 409 | 429 | 500..600)
+}
+
 fn advice(status: u16) -> &'static str {
     match status {
         401 | 403 => "; check the API key",
         300..=399 | 404 | 405 => {
-            "; check the model's name and the base URL, which often ends in /v1"
+            "; check the model's name and the base URL, which often ends in /v1 (not for `anthropic`)"
         }
         _ => "",
     }
@@ -100,9 +105,9 @@ impl From<ModelError> for Failure {
         let kind = match error {
             ModelError::Unreachable { .. }
             | ModelError::Stalled { .. }
-            | ModelError::Rejected { status: 408 | 409 | 429 | 500.., .. }
             | ModelError::Reported(_)
             | ModelError::BrokeOff => ErrorKind::Unavailable,
+            ModelError::Rejected { status, .. } if is_passing(status) => ErrorKind::Unavailable,
             ModelError::Rejected { .. } | ModelError::Malformed(_) => ErrorKind::Failed,
             ModelError::Overflow(_) | ModelError::TooLarge { .. } => ErrorKind::TooLarge,
         };

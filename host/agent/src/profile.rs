@@ -12,13 +12,15 @@ pub struct Profile {
     pub max_output: u64,
     /// `None` if it is not known, which is not the same as free.
     pub price: Option<Price>,
+    /// What replaces `price` for a long request.
+    pub long_price: Option<LongPrice>,
     /// Whether it takes images.
     pub images: bool,
 }
 
 impl Default for Profile {
     fn default() -> Self {
-        Self { window: 32_768, max_output: 4096, price: None, images: false }
+        Self { window: 32_768, max_output: 4096, price: None, long_price: None, images: false }
     }
 }
 
@@ -36,6 +38,23 @@ pub struct Price {
     pub written: Option<f64>,
 }
 
+impl Price {
+    pub(crate) fn is_valid(self) -> bool {
+        let parts = [Some(self.input), Some(self.output), self.cached, self.written];
+        parts.into_iter().flatten().all(|part| part.is_finite() && part >= 0.0)
+    }
+}
+
+/// The price of all of a request that is long, and of its reply.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LongPrice {
+    /// It holds when more tokens than this are sent.
+    pub above: u64,
+    /// What they then cost.
+    pub price: Price,
+}
+
 impl Profile {
     /// What a request of this size costs.
     pub fn cost(&self, tokens: Tokens) -> Spent {
@@ -49,11 +68,8 @@ impl Profile {
             ];
             parts.into_iter().map(|(count, price)| count as f64 * price / 1e6).sum()
         };
-        Spent {
-            steps: 0,
-            tokens,
-            dollars: self.price.map_or(0.0, dollars),
-            unpriced: self.price.is_none(),
-        }
+        let long = self.long_price.filter(|long| tokens.input > long.above);
+        let price = long.map(|long| long.price).or(self.price);
+        Spent { steps: 0, tokens, dollars: price.map_or(0.0, dollars), unpriced: price.is_none() }
     }
 }

@@ -3,60 +3,43 @@
 mod reply;
 mod request;
 
-use std::pin::pin;
-
 use async_trait::async_trait;
-use futures::TryStreamExt;
-use skillcell_core::{Context, Event};
+use skillcell_core::Context;
 
-use self::reply::{Chunk, Draft};
-use super::http::Endpoint;
-use crate::{Model, ModelError, Profile, Reply, Request, SetupError};
+use super::link::Link;
+use super::settings::Choice;
+use crate::{Model, ModelError, ModelSettings, Profile, Reply, Request, SetupError};
+
+pub(super) const PATH: &str = "chat/completions";
 
 /// A model on any server that streams Chat Completions.
-pub struct ChatCompletions {
-    model: String,
-    endpoint: Endpoint,
-    profile: Profile,
-}
+pub struct ChatCompletions(pub(super) Link);
 
 impl ChatCompletions {
-    /// `base_url` is what comes before `/chat/completions`. `key` is sent as a bearer token.
+    /// A bare client, which reads no variable and sends each request once. For more, see
+    /// [`connect`](crate::connect). `base_url` is what comes before `/chat/completions`.
     pub fn new(model: &str, base_url: &str, key: Option<&str>) -> Result<Self, SetupError> {
-        let endpoint = Endpoint::new(base_url, "chat/completions", key)?;
-        Ok(Self { model: model.into(), endpoint, profile: Profile::default() })
+        let settings = ModelSettings {
+            base_url: Some(base_url.into()),
+            key: Some(key.unwrap_or_default().into()),
+            retries: Some(0),
+            ..ModelSettings::default()
+        };
+        Link::new(Choice::new(&format!("compatible/{model}"), &settings)?, PATH).map(Self)
     }
 }
 
 #[async_trait]
 impl Model for ChatCompletions {
     fn name(&self) -> &str {
-        &self.model
+        &self.0.name
     }
 
     fn profile(&self) -> &Profile {
-        &self.profile
+        &self.0.profile
     }
 
     async fn reply(&self, request: Request<'_>, cx: &Context) -> Result<Reply, ModelError> {
-        let body = request::Body::new(&self.model, request);
-        let mut events = pin!(self.endpoint.events(&body).await?);
-        let mut draft = Draft::default();
-        while let Some(data) = events.try_next().await? {
-            // Only this proves that a reply is whole: some servers give no `finish_reason`.
-            if data.trim() == "[DONE]" {
-                return Ok(draft.finish());
-            }
-            let chunk: Chunk = serde_json::from_str(&data)
-                .map_err(|_| ModelError::Malformed(self.endpoint.explain(&data)))?;
-            if chunk.is_error() {
-                return Err(ModelError::Reported(self.endpoint.explain(&data)));
-            }
-            let text = draft.add(chunk);
-            if !text.is_empty() {
-                cx.emit(Event::ModelText { text });
-            }
-        }
-        Err(ModelError::BrokeOff)
+        self.0.reply::<reply::Draft>(request::Body::new(&self.0, request), cx).await
     }
 }

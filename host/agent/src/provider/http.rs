@@ -1,16 +1,18 @@
-//! Posting JSON and reading server-sent events, with bounds on time and size.
+//! Posting JSON and reading the answer, with bounds on time and size.
 
 use std::error::Error;
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, future};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Response, Url, redirect};
 use serde::Serialize;
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 use skillcell_core::is_loopback;
 use sse_stream::SseByteStream;
 
+use super::fault::{Complaint, Fault, Retry};
 use crate::{ModelError, SetupError};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -24,6 +26,9 @@ const REPLY_MEBIBYTES: usize = 32;
 /// How much of an error's body is read.
 const ERROR_BYTES: usize = 16 << 10;
 
+/// Names and values. The values may hold the key.
+pub(super) type Headers = Vec<(&'static str, String)>;
+
 /// One URL of a provider's API.
 pub(super) struct Endpoint {
     client: Client,
@@ -31,15 +36,23 @@ pub(super) struct Endpoint {
     key: Option<String>,
 }
 
-impl Endpoint {
-    pub(super) fn new(base: &str, path: &str, key: Option<&str>) -> Result<Self, SetupError> {
-        let url = Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let mut url = url.ok_or_else(|| SetupError::BadBaseUrl(base.into()))?;
-        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
-        key.map(HeaderValue::from_str).transpose().map_err(|_| SetupError::BadKey)?;
+/// A body that is written once, however often it is sent.
+pub(super) fn json(body: impl Serialize) -> Bytes {
+    serde_json::to_vec(&body).expect("every key is a string").into()
+}
 
+impl Endpoint {
+    pub(super) fn new(url: Url, headers: Headers, key: Option<String>) -> Result<Self, SetupError> {
+        let mut always = HeaderMap::new();
+        always.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, value) in headers {
+            let mut value = HeaderValue::try_from(value).expect("the key was checked");
+            value.set_sensitive(true);
+            always.insert(name, value);
+        }
         let mut client = Client::builder()
             .user_agent(concat!("skillcell/", env!("CARGO_PKG_VERSION")))
+            .default_headers(always)
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(SILENCE)
             // The conversation goes only where the user said.
@@ -52,63 +65,72 @@ impl Endpoint {
             }
         }
         let client = client.build().map_err(|error| SetupError::Http(root_cause(&error)))?;
-        Ok(Self { client, url, key: key.filter(|key| !key.is_empty()).map(Into::into) })
+        Ok(Self { client, url, key })
     }
 
     /// Posts `body`, and gives the data of each event in the answer.
     pub(super) async fn events(
         &self,
-        body: &impl Serialize,
-    ) -> Result<impl Stream<Item = Result<String, ModelError>>, ModelError> {
-        let mut request = self.client.post(self.url.clone()).header(ACCEPT, "text/event-stream");
-        if let Some(key) = &self.key {
-            request = request.bearer_auth(key);
-        }
-        let response = request.json(body).send().await.map_err(|error| {
-            if error.is_timeout() && !error.is_connect() {
-                return ModelError::Stalled { seconds: SILENCE.as_secs() };
-            }
-            let server = self.url.origin().ascii_serialization();
-            ModelError::Unreachable { server, cause: root_cause(&error) }
-        })?;
-
-        if !response.status().is_success() {
-            let status = response.status().as_u16();
-            return Err(ModelError::Rejected { status, message: self.read_error(response).await });
-        }
+        body: Bytes,
+    ) -> Result<impl Stream<Item = Result<String, ModelError>> + use<>, Fault> {
+        let response = self.post(body, "text/event-stream").await?;
         if is_document(&response) {
-            return Err(ModelError::Malformed(self.read_error(response).await));
+            return Err(self.read_complaint(response).await.malformed());
         }
-        Ok(data_of(response))
+        let events = SseByteStream::new(bytes_of(response)).map_err(|error| match error {
+            sse_stream::Error::Body(ours) => ours.downcast().map_or(ModelError::BrokeOff, |e| *e),
+            other => ModelError::Malformed(other.to_string()),
+        });
+        Ok(events.try_filter_map(|event| future::ok(event.data.filter(|data| !data.is_empty()))))
     }
 
-    /// A server's account of an error, short and without the key, which some servers repeat.
-    pub(super) fn explain(&self, body: &str) -> String {
-        let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let places = [&json["error"]["message"], &json["error"], &json["message"]];
-        let message = places.into_iter().find_map(Value::as_str).unwrap_or(body.trim());
-        match &self.key {
-            _ if message.is_empty() => "no reason given".into(),
-            Some(key) => format!("{:.500}", message.replace(key, "[key]")),
-            None => format!("{message:.500}"),
-        }
+    /// Posts `body`, and gives the answer, which is one JSON value.
+    pub(super) async fn value<T: DeserializeOwned>(&self, body: Bytes) -> Result<T, Fault> {
+        let response = self.post(body, "application/json").await?;
+        let bytes = bytes_of(response).try_collect::<Vec<_>>().await?.concat();
+        serde_json::from_slice(&bytes)
+            .map_err(|_| self.complaint(&String::from_utf8_lossy(&bytes)).malformed())
     }
 
-    async fn read_error(&self, mut response: Response) -> String {
+    pub(super) fn complaint(&self, body: &str) -> Complaint {
+        Complaint::read(body, self.key.as_deref())
+    }
+
+    async fn post(&self, body: Bytes, accept: &'static str) -> Result<Response, Fault> {
+        let request = self.client.post(self.url.clone()).header(ACCEPT, accept).body(body);
+        let response = request.send().await.map_err(|error| self.unanswered(&error))?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Err(self.read_complaint(response).await.rejected(status, &headers))
+    }
+
+    fn unanswered(&self, error: &reqwest::Error) -> Fault {
+        if error.is_timeout() && !error.is_connect() {
+            return ModelError::Stalled { seconds: SILENCE.as_secs() }.into();
+        }
+        let server = self.url.origin().ascii_serialization();
+        // On this machine no network is to blame: the server is not running.
+        let retry = Retry::soon_if(!(error.is_connect() && is_loopback(&self.url)));
+        Fault { error: ModelError::Unreachable { server, cause: root_cause(error) }, retry }
+    }
+
+    async fn read_complaint(&self, mut response: Response) -> Complaint {
         let mut body = Vec::new();
         while body.len() < ERROR_BYTES
             && let Ok(Some(chunk)) = response.chunk().await
         {
             body.extend_from_slice(&chunk);
         }
-        self.explain(&String::from_utf8_lossy(&body))
+        self.complaint(&String::from_utf8_lossy(&body))
     }
 }
 
-fn data_of(response: Response) -> impl Stream<Item = Result<String, ModelError>> {
-    // Counted ahead of the decoder, which would buffer an endless line.
+/// The size is counted here, ahead of any decoder, which would buffer an endless line.
+fn bytes_of(response: Response) -> impl Stream<Item = Result<Bytes, ModelError>> {
     let mut received = 0;
-    let bytes = response.bytes_stream().map(move |chunk| {
+    response.bytes_stream().map(move |chunk| {
         let chunk = chunk.map_err(|error| match error.is_timeout() {
             true => ModelError::Stalled { seconds: SILENCE.as_secs() },
             false => ModelError::BrokeOff,
@@ -116,13 +138,7 @@ fn data_of(response: Response) -> impl Stream<Item = Result<String, ModelError>>
         received += chunk.len();
         let too_large = ModelError::TooLarge { mebibytes: REPLY_MEBIBYTES };
         if received > REPLY_MEBIBYTES << 20 { Err(too_large) } else { Ok(chunk) }
-    });
-    SseByteStream::new(bytes)
-        .map_err(|error| match error {
-            sse_stream::Error::Body(ours) => ours.downcast().map_or(ModelError::BrokeOff, |e| *e),
-            other => ModelError::Malformed(other.to_string()),
-        })
-        .try_filter_map(|event| future::ok(event.data.filter(|data| !data.is_empty())))
+    })
 }
 
 /// Whether a response is a web page or one JSON value. Servers label streams less reliably.
@@ -134,20 +150,4 @@ fn is_document(response: &Response) -> bool {
 /// Such as "Connection refused". The errors around it add only the URL, which may hold a password.
 fn root_cause(error: &dyn Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn url(base: &str) -> Url {
-        Endpoint::new(base, "chat/completions", None).unwrap().url
-    }
-
-    #[test]
-    fn the_path_is_added_to_the_base_url_as_it_stands() {
-        assert_eq!(url("http://localhost").as_str(), "http://localhost/chat/completions");
-        assert_eq!(url("http://localhost/v1/").as_str(), "http://localhost/v1/chat/completions");
-        assert_eq!(url("http://[::1]/a?v=2").as_str(), "http://[::1]/a/chat/completions?v=2");
-    }
 }

@@ -14,7 +14,7 @@ fn a_models_name_may_hold_slashes() {
 #[test]
 fn a_missing_or_wrong_setting_says_what_to_set() {
     for (model, url, advice) in [
-        (None, URL, "`--model compatible/NAME` or set SKILLCELL_MODEL"),
+        (None, URL, "`--model PROVIDER/NAME` or set SKILLCELL_MODEL"),
         (Some(""), URL, "SKILLCELL_MODEL"),
         (Some("granite"), URL, "PROVIDER/NAME"),
         (Some("compatible/"), URL, "PROVIDER/NAME"),

@@ -8,17 +8,18 @@ use serde_json::Value;
 use skillcell_core::Tokens;
 
 use crate::history::{Block, Opaque, ToolCall};
+use crate::provider::link::{Assemble, Progress};
 use crate::{Reply, Stop};
 
 #[derive(Deserialize)]
-pub(super) struct Chunk {
+struct Chunk {
     choices: Option<Vec<Choice>>,
     usage: Option<Value>,
     error: Option<IgnoredAny>,
 }
 
 impl Chunk {
-    pub(super) fn is_error(&self) -> bool {
+    fn is_error(&self) -> bool {
         let failed = |choice: &Choice| choice.finish_reason.as_deref() == Some("error");
         self.error.is_some() || self.choices.iter().flatten().any(failed)
     }
@@ -34,6 +35,7 @@ struct Choice {
 struct Delta {
     content: Option<String>,
     refusal: Option<String>,
+    reasoning_content: Option<String>,
     tool_calls: Option<Vec<CallDelta>>,
     extra_content: Option<Value>,
 }
@@ -60,6 +62,7 @@ struct FunctionDelta {
 #[derive(Default)]
 pub(super) struct Draft {
     text: String,
+    reasoning: String,
     /// Each with the `index` that the server gave it.
     calls: Vec<(Option<u64>, ToolCall)>,
     opaque: Opaque,
@@ -67,23 +70,49 @@ pub(super) struct Draft {
     tokens: Tokens,
 }
 
+impl Assemble for Draft {
+    fn take(&mut self, data: &str) -> serde_json::Result<Progress> {
+        // Nothing else marks the end: some servers give no `finish_reason`.
+        if data.trim() == "[DONE]" {
+            return Ok(Progress::End);
+        }
+        let chunk: Chunk = serde_json::from_str(data)?;
+        Ok(if chunk.is_error() { Progress::Error } else { Progress::Text(self.add(chunk).into()) })
+    }
+
+    fn finish(mut self) -> Reply {
+        if !self.reasoning.is_empty() {
+            self.opaque.insert("reasoning_content".into(), self.reasoning.into());
+        }
+        let text = (!self.text.is_empty()).then_some(Block::Text(self.text));
+        let opaque = (!self.opaque.is_empty()).then_some(Block::Opaque(self.opaque));
+        let calls = self.calls.into_iter().map(|(_, call)| Block::Call(call));
+        let blocks = text.into_iter().chain(calls).chain(opaque).collect();
+        Reply { blocks, stop: self.stop, tokens: self.tokens }
+    }
+}
+
 impl Draft {
     /// Takes in a chunk, and gives the text that it added.
-    pub(super) fn add(&mut self, chunk: Chunk) -> &str {
+    fn add(&mut self, chunk: Chunk) -> &str {
         let known = self.text.len();
         if let Some(usage) = chunk.usage {
             // Servers that send this more than once send running totals.
             let count = |path| usage.pointer(path).and_then(Value::as_u64).unwrap_or(0);
+            let input = count("/prompt_tokens");
             self.tokens = Tokens {
-                input: count("/prompt_tokens"),
+                input,
                 cached: count("/prompt_tokens_details/cached_tokens"),
-                written: 0,
-                output: count("/completion_tokens"),
+                written: count("/prompt_tokens_details/cache_write_tokens"),
+                // Gemini counts reasoning in the total alone.
+                output: count("/completion_tokens")
+                    .max(count("/total_tokens").saturating_sub(input)),
             };
         }
         for Choice { delta, finish_reason } in chunk.choices.into_iter().flatten() {
             let delta = delta.unwrap_or_default();
             self.text.extend(delta.content.into_iter().chain(delta.refusal));
+            self.reasoning.extend(delta.reasoning_content);
             self.opaque.extend(delta.extra_content.map(|extra| ("extra_content".into(), extra)));
             delta.tool_calls.into_iter().flatten().for_each(|call| self.add_call(call));
             match finish_reason.as_deref() {
@@ -113,14 +142,6 @@ impl Draft {
             Some((_, call)) if continues(call, &piece, index.is_some()) => merge(call, piece),
             _ => self.calls.push((index, piece)),
         }
-    }
-
-    pub(super) fn finish(self) -> Reply {
-        let text = (!self.text.is_empty()).then_some(Block::Text(self.text));
-        let opaque = (!self.opaque.is_empty()).then_some(Block::Opaque(self.opaque));
-        let calls = self.calls.into_iter().map(|(_, call)| Block::Call(call));
-        let blocks = text.into_iter().chain(calls).chain(opaque).collect();
-        Reply { blocks, stop: self.stop, tokens: self.tokens }
     }
 }
 
