@@ -60,12 +60,12 @@ fn a_newer_journal_or_history_is_refused_and_left_as_it_is() {
             .pragma_update(None, "user_version", format)
             .unwrap()
     };
-    set_format(2);
+    set_format(3);
     let before = fs::read(&path).unwrap();
-    world.run(&["list"]).failed(2, &["format 2", "upgrade"]);
+    world.run(&["list"]).failed(2, &["format 3", "upgrade"]);
     assert!(fs::read(&path).unwrap() == before);
 
-    set_format(1);
+    set_format(2);
     fs::write(world.state().join("history/head"), [2, 0, 0, 0, 0, 0, 0, 0]).unwrap();
     world.run(&["list"]).failed(2, &["format 2", "upgrade"]);
 }

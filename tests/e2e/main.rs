@@ -23,6 +23,7 @@ mod hot_loading;
 mod https;
 mod install;
 mod js;
+mod keeping;
 mod kinds;
 mod like_a_disk;
 mod limits;

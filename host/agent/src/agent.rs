@@ -149,6 +149,12 @@ impl Agent {
             ledger
         });
 
+        let claim =
+            self.log.as_ref().map(|log| log.claim(conversation.id(), conversation.length(), &cx));
+        let _claim = match claim.transpose() {
+            Ok(claim) => claim,
+            Err(failure) => return failure.into(),
+        };
         conversation.log_to(self.log.clone().map(|log| (log, cx.clone())));
         let mut outcome = match cx.unless_stopped(Run::start(self, conversation, ledger)).await {
             Ok(run) => run.finish(task, &cx).await,

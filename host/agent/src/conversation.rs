@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use skillcell_core::{Context, Digest, Id, Spent};
+use skillcell_core::{Context, Digest, Failure, Id, Spent};
 
 use crate::history::{Block, Image, Message, ToolResult, calls_of};
 
@@ -15,6 +15,17 @@ const KEPT_BYTES: usize = 128 << 20;
 
 /// Stores conversations as they go.
 pub trait Log: Send + Sync {
+    /// Lets the run of `cx` add to a conversation that has `length` entries, for as long as it holds
+    /// what this gives. A log that several can write to refuses all but one of them.
+    fn claim(
+        &self,
+        _conversation: Id,
+        _length: u32,
+        _cx: &Context,
+    ) -> Result<Box<dyn Send + Sync>, Failure> {
+        Ok(Box::new(()))
+    }
+
     /// Stores the next entry of a conversation, which the run and step of `cx` has made.
     fn append(&self, conversation: Id, entry: &Entry, cx: &Context);
 }
@@ -70,6 +81,7 @@ pub struct Item {
 /// to go on with it.
 pub struct Conversation {
     id: Id,
+    length: u32,
     history: Vec<Message>,
     notes: Notes,
     kept: Kept,
@@ -88,7 +100,7 @@ impl Conversation {
     pub fn replay(id: Id, entries: impl IntoIterator<Item = Entry>) -> Self {
         let (history, notes, kept) = Default::default();
         let mut conversation =
-            Self { id, history, notes, kept, steps: 0, setting: None, log: None };
+            Self { id, length: 0, history, notes, kept, steps: 0, setting: None, log: None };
         entries.into_iter().for_each(|entry| conversation.add(entry));
         conversation
     }
@@ -113,6 +125,11 @@ impl Conversation {
         self.steps
     }
 
+    /// How many entries it has had.
+    pub(crate) fn length(&self) -> u32 {
+        self.length
+    }
+
     pub(crate) fn kept(&self) -> &Kept {
         &self.kept
     }
@@ -124,6 +141,7 @@ impl Conversation {
     /// Every change comes through here, so that the log has it.
     pub(crate) fn add(&mut self, entry: Entry) {
         self.log.iter().for_each(|(log, cx)| log.append(self.id, &entry, cx));
+        self.length += 1;
         match entry {
             Entry::Setting { model, prefix } => {
                 let is_same_model = self.setting.as_ref().is_some_and(|(own, _)| *own == model);

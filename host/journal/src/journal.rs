@@ -7,12 +7,17 @@ use rusqlite::Connection;
 use serde_json::Value;
 use skillcell_core::{Context, Digest, Id, Outcome, Status};
 
+use crate::claim::Claims;
+use crate::database;
 use crate::queue::Queue;
 use crate::store::{self, Row};
 
+const FORMATS: &[&str] = &[include_str!("schema.sql"), include_str!("conversations.sql")];
+
 /// One workspace's journal. Several processes can have it open. Dropping it stores what is queued.
 pub struct Journal {
-    queue: Arc<Queue>,
+    pub(crate) queue: Arc<Queue>,
+    pub(crate) claims: Arc<Claims>,
 }
 
 /// A tool, with the code and the grants that its calls run under.
@@ -27,11 +32,11 @@ pub struct Provenance {
     pub grants: Value,
 }
 
-/// Why the journal cannot be read or written.
+/// Why the journal or the long-term memory cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
     /// A later release wrote it. It is left as it is.
-    #[error("the journal {} has format {format}, from a newer skillcell; upgrade to use it", path.display())]
+    #[error("{} has format {format}, from a newer skillcell; upgrade to use it", path.display())]
     Newer {
         /// The database.
         path: PathBuf,
@@ -39,7 +44,7 @@ pub enum JournalError {
         format: u32,
     },
     /// It cannot be opened.
-    #[error("cannot open the journal {}: {cause}", path.display())]
+    #[error("cannot open {}: {cause}", path.display())]
     Open {
         /// The database.
         path: PathBuf,
@@ -49,12 +54,30 @@ pub enum JournalError {
     /// SQLite refused.
     #[error("cannot use the journal: {0}")]
     Sqlite(#[from] rusqlite::Error),
+    /// SQLite refused.
+    #[error("cannot use the long-term memory: {0}")]
+    Notebook(rusqlite::Error),
+    /// The long-term memory has as many notes as it may.
+    #[error("the long-term memory is full, with {0} notes; `skillcell memory forget` deletes some")]
+    Full(u32),
+    /// A run is adding to this conversation.
+    #[error("another run is working on the conversation {0}; wait until it ends, or fork it")]
+    Claimed(Id),
+    /// What is stored is not what the caller has.
+    #[error(
+        "the conversation {0} has gone on elsewhere or been deleted since it was loaded; continue it again, or start another"
+    )]
+    Overtaken(Id),
+    /// A conversation's lock cannot be made.
+    #[error("cannot lock a conversation: {0}")]
+    Lock(std::io::Error),
 }
 
 impl Journal {
     /// Opens or creates the database at `path`.
     pub fn open(path: &Path) -> Result<Self, JournalError> {
-        Ok(Self { queue: Arc::new(Queue::new(store::open(path)?)) })
+        let queue = Arc::new(Queue::new(database::open(path, FORMATS)?));
+        Ok(Self { queue, claims: Arc::new(Claims::new(path.with_extension("claims"))) })
     }
 
     /// Records a call. One that changed or sent anything is stored before this returns, and any

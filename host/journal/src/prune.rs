@@ -12,14 +12,18 @@ const SPARED: &str = "SELECT id FROM saved UNION SELECT id FROM runs WHERE statu
 const STEP: u32 = 5000;
 const MIN_AGE: Duration = Duration::from_hours(1);
 
+/// An id as it is stored.
+type Key = [u8; 16];
+
 impl Journal {
     /// The calls and runs that are saved or unfinished.
     pub fn spared(&self) -> Result<HashSet<Id>, JournalError> {
         self.with(|db| db.prepare(SPARED)?.query_map([], |row| query::id(row, 0))?.collect())
     }
 
-    /// Deletes what is older than `max_age`, and then the oldest calls until `max_size` bytes are
-    /// left, but nothing that is spared or of the last hour.
+    /// Deletes what is older than `max_age`, and then the oldest calls and conversations until
+    /// `max_size` bytes are left, but nothing that is spared or of the last hour. A conversation goes
+    /// whole, and is as old as its last entry.
     pub fn prune(&self, max_age: Duration, max_size: u64) -> Result<(), JournalError> {
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let before =
@@ -30,12 +34,27 @@ impl Journal {
                 SELECT id FROM calls WHERE id < ? AND id NOT IN ({SPARED}) AND run NOT IN ({SPARED})
                 ORDER BY id LIMIT ?)"
         );
-        let delete = |cutoff: [u8; 16], most: u32| self.with(|db| db.execute(&sql, (cutoff, most)));
+        let delete = |cutoff: Key, most: u32| self.with(|db| db.execute(&sql, (cutoff, most)));
         while delete(cutoff, STEP)? > 0 {}
-        // Calls differ a thousandfold in size, so the steps shrink with what is left to free.
-        while let excess @ 1.. = self.size()?.saturating_sub(max_size)
-            && delete(before(MIN_AGE), (excess >> 14).clamp(1, STEP.into()) as u32)? > 0
-        {}
+        let mut conversations =
+            self.unspared_conversations(before(MIN_AGE))?.into_iter().peekable();
+        // One that has gone on since it was listed stays.
+        let delete_conversation = |listed: (Key, Key)| {
+            self.with(|db| {
+                db.execute("DELETE FROM conversations WHERE used = ? AND id = ?", listed)
+            })
+        };
+        while let Some(old) = conversations.next_if(|(used, _)| *used < cutoff) {
+            delete_conversation(old)?;
+        }
+        while let excess @ 1.. = self.size()?.saturating_sub(max_size) {
+            let until = conversations.peek().map_or(before(MIN_AGE), |(used, _)| *used);
+            // Calls differ a thousandfold in size, so the steps shrink with what is left to free.
+            if delete(until, (excess >> 14).clamp(1, STEP.into()) as u32)? == 0 {
+                let Some(oldest) = conversations.next() else { break };
+                delete_conversation(oldest)?;
+            }
+        }
 
         let delete_runs = format!(
             "DELETE FROM runs WHERE id < ? AND id NOT IN ({SPARED}) AND NOT EXISTS (
@@ -46,6 +65,16 @@ impl Journal {
             // It hands back one page for each row that is read.
             db.pragma_query(None, "incremental_vacuum", |_| Ok(()))
         })
+    }
+
+    /// When each was last used, and its id, oldest first.
+    fn unspared_conversations(&self, before: Key) -> Result<Vec<(Key, Key)>, JournalError> {
+        let sql = format!(
+            "SELECT used, id FROM conversations
+             WHERE used < ? AND id NOT IN (SELECT conversation FROM turns WHERE run IN ({SPARED}))
+             ORDER BY used"
+        );
+        self.with(|db| db.prepare(&sql)?.query_map([before], |row| row.try_into())?.collect())
     }
 
     fn size(&self) -> Result<u64, JournalError> {
@@ -121,5 +150,39 @@ mod tests {
         let recent = keep(&journal, days_ago(0), Id::nil()).await;
         journal.prune(Duration::ZERO, 0).unwrap();
         assert_eq!([newest, recent].map(|id| journal.knows(id).unwrap()), [false, true]);
+    }
+
+    /// A conversation of 100 kB, by a run of its own, that was last used so many days ago.
+    fn converse(journal: &Journal, days: u32) -> (Id, Id) {
+        let (id, cx) = (Id::generate(), Context::new());
+        let claim = journal.claim(id, 0, &cx).unwrap();
+        journal.append(id, " ".repeat(100_000) + "1", Some("task"), false);
+        drop(claim);
+        let sql = "UPDATE conversations SET used = ? WHERE id = ?";
+        journal.with(|db| db.execute(sql, (days_ago(days).to_bytes(), id.to_bytes()))).unwrap();
+        (id, cx.run)
+    }
+
+    fn entries(journal: &Journal, id: Id) -> u32 {
+        let sql = "SELECT count(*) FROM entries WHERE conversation = ?";
+        journal.with(|db| db.query_one(sql, [id.to_bytes()], |row| row.get(0))).unwrap()
+    }
+
+    #[test]
+    fn conversations_go_by_age_and_then_by_size_but_not_a_fork_or_a_saved_runs() {
+        let folder = tempfile::tempdir().unwrap();
+        let journal = Journal::open(&folder.path().join("journal")).unwrap();
+        let [(old, _), (saved, run), (older, _), (newer, _)] =
+            [40, 40, 3, 2].map(|days| converse(&journal, days));
+        journal.set_saved(run, true).unwrap();
+        let fork = journal.fork(old).unwrap().unwrap();
+        let left = || [old, saved, older, newer, fork].map(|id| entries(&journal, id));
+
+        journal.prune(30 * DAY, u64::MAX).unwrap();
+        assert_eq!(left(), [0, 1, 1, 1, 1]);
+        journal.prune(30 * DAY, journal.size().unwrap() - 1).unwrap();
+        assert_eq!(left(), [0, 1, 0, 1, 1]);
+        journal.prune(Duration::ZERO, 0).unwrap();
+        assert_eq!(left(), [0, 1, 0, 0, 1]);
     }
 }

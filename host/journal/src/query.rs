@@ -100,7 +100,10 @@ pub(crate) fn id(row: &Row<'_>, index: usize) -> rusqlite::Result<Id> {
     row.get(index).map(Id::from_bytes)
 }
 
-fn parsed<T: DeserializeOwned>(row: &Row<'_>, index: usize) -> rusqlite::Result<Option<T>> {
+pub(crate) fn parsed<T: DeserializeOwned>(
+    row: &Row<'_>,
+    index: usize,
+) -> rusqlite::Result<Option<T>> {
     let json: Option<String> = row.get(index)?;
     let parsed = json.as_deref().map(serde_json::from_str).transpose();
     parsed

@@ -1,5 +1,6 @@
-//! Calls on their way to the database. They are stored in batches, off the caller's thread.
+//! Calls and entries on their way to the database. They are stored in batches, off the caller's thread.
 
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,6 +8,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
+use crate::claim::NewEntry;
 use crate::store::{self, Row};
 
 /// A batch is stored when it is this large or this old.
@@ -14,6 +16,7 @@ const BATCH_ROWS: usize = 2048;
 const BATCH_AGE: Duration = Duration::from_millis(100);
 /// Past this, callers wait for the disk, which bounds the queue.
 const MAX_ROWS: usize = 4 * BATCH_ROWS;
+const MAX_ENTRY_BYTES: usize = 8 << 20;
 
 pub(crate) struct Queue {
     db: Mutex<Connection>,
@@ -24,15 +27,23 @@ pub(crate) struct Queue {
 #[derive(Default)]
 struct Pending {
     rows: Vec<Row>,
+    entries: Vec<NewEntry>,
+    entry_bytes: usize,
     /// Each is dropped once the rows are stored.
     waiting: Vec<oneshot::Sender<()>>,
     has_writer: bool,
+    /// Whether the writer is waiting for a batch to begin, and not for one to fill.
+    is_idle: bool,
     closed: bool,
 }
 
 impl Pending {
+    fn len(&self) -> usize {
+        self.rows.len() + self.entries.len()
+    }
+
     fn is_due(&self) -> bool {
-        self.closed || !self.waiting.is_empty() || self.rows.len() >= BATCH_ROWS
+        self.closed || !self.waiting.is_empty() || self.len() >= BATCH_ROWS
     }
 }
 
@@ -50,27 +61,46 @@ impl Queue {
             pending.waiting.push(sender);
             stored
         });
+        self.wake_writer(&mut pending);
+        stored
+    }
+
+    /// Adds an entry. The caller cannot await, so if it must wait it does the storing itself.
+    pub(crate) fn push_entry(self: &Arc<Self>, entry: NewEntry, urgent: bool) {
+        let mut pending = self.pending.lock();
+        pending.entry_bytes += entry.json.len();
+        pending.entries.push(entry);
+        if urgent || pending.entry_bytes > MAX_ENTRY_BYTES {
+            drop(pending);
+            drop(self.flush());
+        } else {
+            self.wake_writer(&mut pending);
+        }
+    }
+
+    fn wake_writer(self: &Arc<Self>, pending: &mut Pending) {
         if !pending.has_writer {
             let queue = self.clone();
             std::thread::spawn(move || queue.write_batches());
             pending.has_writer = true;
-        } else if pending.rows.len() == 1 || pending.is_due() {
+        } else if (pending.is_idle && pending.len() == 1) || pending.is_due() {
             self.changed.notify_one();
         }
-        stored
     }
 
     /// Stores all rows so far, and gives the database.
     pub(crate) fn flush(&self) -> MutexGuard<'_, Connection> {
         let mut db = self.db.lock();
-        let (rows, _waiting) = {
+        let (rows, entries, _waiting) = {
             let mut pending = self.pending.lock();
-            (std::mem::take(&mut pending.rows), std::mem::take(&mut pending.waiting))
+            pending.entry_bytes = 0;
+            (take(&mut pending.rows), take(&mut pending.entries), take(&mut pending.waiting))
         };
-        if !rows.is_empty()
-            && let Err(error) = store::insert(&mut db, &rows)
+        let count = rows.len() + entries.len();
+        if count > 0
+            && let Err(error) = store::insert(&mut db, &rows, &entries)
         {
-            tracing::error!("{} calls are missing from the journal: {error}", rows.len());
+            tracing::error!("{count} calls and entries are missing from the journal: {error}");
         }
         db
     }
@@ -84,8 +114,9 @@ impl Queue {
     fn write_batches(&self) {
         loop {
             let mut pending = self.pending.lock();
-            self.changed
-                .wait_while(&mut pending, |pending| pending.rows.is_empty() && !pending.closed);
+            pending.is_idle = true;
+            self.changed.wait_while(&mut pending, |pending| pending.len() == 0 && !pending.closed);
+            pending.is_idle = false;
             self.changed.wait_while_for(&mut pending, |pending| !pending.is_due(), BATCH_AGE);
             if pending.closed {
                 return;

@@ -1,4 +1,4 @@
--- Format 1, which is also the database's `user_version`.
+-- Format 1. The database's `user_version` is its format, and `conversations.sql` makes the next.
 -- Ids are ULIDs as 16 bytes, so they sort by time and tell when a row was made.
 
 -- A tool, with the code and the grants that it ran under.

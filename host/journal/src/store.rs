@@ -1,66 +1,14 @@
-//! Opening the database, and writing calls to it.
+//! Writing calls and entries to the database.
 
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
+use rusqlite::{Connection, TransactionBehavior, params};
 use skillcell_core::{Context, Id, Outcome, Status, StepKey, Usage};
 
-use crate::{JournalError, Provenance};
+use crate::Provenance;
+use crate::claim::NewEntry;
 
-const FORMAT: u32 = 1;
-const PATIENCE: Duration = Duration::from_secs(10);
-/// Each process that opens the database alone reads all of its log.
-const MAX_LOG_BYTES_AT_OPEN: u64 = 512 << 10;
 const MESSAGE_CHARS: usize = 1000;
-
-pub(crate) fn open(path: &Path) -> Result<Connection, JournalError> {
-    let unopened = |cause| JournalError::Open { path: path.into(), cause };
-    let mut db = Connection::open(path).map_err(unopened)?;
-    match prepare(&mut db).map_err(unopened)? {
-        FORMAT => {}
-        format => return Err(JournalError::Newer { path: path.into(), format }),
-    }
-    let log =
-        path.with_file_name(format!("{}-wal", path.file_name().unwrap_or_default().display()));
-    if log.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES_AT_OPEN) {
-        // If another process is at work, it is the one that keeps the log short.
-        db.busy_timeout(Duration::ZERO)?;
-        let _ = db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-        db.busy_timeout(PATIENCE)?;
-    }
-    Ok(db)
-}
-
-/// Creates the tables if there are none, and gives the format.
-fn prepare(db: &mut Connection) -> rusqlite::Result<u32> {
-    db.busy_timeout(PATIENCE)?;
-    // Moving the log into the database at every exit would cost each command two syncs.
-    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    db.pragma_update(None, "synchronous", "NORMAL")?;
-    let format =
-        |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0));
-    if format(db)? == 0 {
-        // This is the one statement for which SQLite does not wait its turn.
-        while let Err(error) =
-            db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
-        {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) {
-                return Err(error);
-            }
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if format(&db)? == 0 {
-            db.execute_batch(include_str!("schema.sql"))?;
-            db.pragma_update(None, "user_version", FORMAT)?;
-        }
-        db.commit()?;
-    }
-    format(db)
-}
 
 /// One call.
 pub(crate) struct Row {
@@ -104,17 +52,25 @@ impl Row {
     }
 }
 
-pub(crate) fn insert(db: &mut Connection, rows: &[Row]) -> rusqlite::Result<()> {
+pub(crate) fn insert(
+    db: &mut Connection,
+    rows: &[Row],
+    entries: &[NewEntry],
+) -> rusqlite::Result<()> {
     // The workspace's own history makes commits outlast a power cut. Nothing else knows of a request.
     if !rows.iter().any(|row| row.has_outside_effect) {
-        return insert_together(db, rows);
+        return insert_together(db, rows, entries);
     }
     db.pragma_update(None, "synchronous", "FULL")?;
-    let inserted = insert_together(db, rows);
+    let inserted = insert_together(db, rows, entries);
     db.pragma_update(None, "synchronous", "NORMAL").and(inserted)
 }
 
-fn insert_together(db: &mut Connection, rows: &[Row]) -> rusqlite::Result<()> {
+fn insert_together(
+    db: &mut Connection,
+    rows: &[Row],
+    entries: &[NewEntry],
+) -> rusqlite::Result<()> {
     let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // In the order of their ids, rows go at the end of the table.
     let mut rows = Vec::from_iter(rows);
@@ -142,6 +98,7 @@ fn insert_together(db: &mut Connection, rows: &[Row]) -> rusqlite::Result<()> {
         ])?;
     }
     drop(insert);
+    entries.iter().try_for_each(|entry| entry.insert(&db))?;
     db.commit()
 }
 

@@ -38,6 +38,16 @@ pub enum Error {
     NotGranted { skill: SkillName, setting: String, path: PathBuf },
     #[error("the journal has no call or run {0}; `skillcell runs` lists the latest")]
     UnknownRun(Id),
+    #[error("the journal has no conversation {0}; `skillcell conversations` lists the latest")]
+    UnknownConversation(Id),
+    #[error("this workspace has no conversation to go on with; start one with `skillcell agent`")]
+    NoConversation,
+    #[error(
+        "there is no note {0}, so none was deleted; `skillcell memory list` gives their numbers"
+    )]
+    UnknownNote(i64),
+    #[error("a query can have up to {0} characters; shorten it")]
+    LongQuery(usize),
     #[error("cannot start following the skills' files: {0}")]
     Follow(std::io::Error),
     #[error("the name `{0}` is kept for a bundled skill; choose another")]

@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use skillcell_core::{Context, ErrorKind, Failure, Id, Outcome, Status};
+use skillcell_core::{
+    Context, Effects, ErrorKind, Failure, Id, Outcome, Stamp, Status, async_trait,
+};
 use skillcell_journal::{Call, Provenance, Run};
-use skillcell_workspace::{Commit, UndoError};
+use skillcell_workspace::{Commit, UndoError, UndoTarget, WorkspacePath};
 
 use crate::{Error, Host};
 
@@ -108,25 +110,12 @@ impl Host {
     /// Takes back the changes of the call or run `id`, or else of the latest run that made any. If
     /// any of its files has been changed since, it takes back nothing.
     pub async fn undo(&self, id: Option<Id>, cx: &Context) -> Outcome {
-        let cx = &cx.clone().within(UNDO_TIMEOUT);
-        let (started, own) = (Instant::now(), Outcome::success(Value::Null));
-        let (target, mut outcome) = match self.0.archive.workspace.undo(id, own.id, cx).await {
-            Ok((target, changes)) => (
-                Some(target),
-                Outcome { data: json!({ "undone": target }), changes, committed: true, ..own },
-            ),
-            Err(error) => {
-                let kind = match &error {
-                    UndoError::Nothing(_) | UndoError::UndoneAlready(_) | UndoError::Pruned(_) => {
-                        ErrorKind::NotFound
-                    }
-                    UndoError::Edited(_) => ErrorKind::Conflict,
-                    UndoError::Commit(error) => error.kind(cx),
-                    UndoError::Io(_) => ErrorKind::Failed,
-                };
-                (id, Failure::new(kind, error.to_string()).into())
-            }
-        };
+        let started = Instant::now();
+        let (target, mut outcome) =
+            match self.revert(id.map_or(UndoTarget::Latest, UndoTarget::Whole), cx).await {
+                Ok((target, outcome)) => (Some(target), outcome),
+                Err(failure) => (id, failure.into()),
+            };
         let calls = target.and_then(|id| self.0.archive.journal.calls(id).ok()).unwrap_or_default();
         let effects: Vec<_> = calls.into_iter().flat_map(|call| call.outcome.effects).collect();
         if !effects.is_empty() {
@@ -150,6 +139,30 @@ impl Host {
         self.0.archive.prune_if_due();
     }
 
+    /// Gives the call or run that was taken back, and the outcome of doing so.
+    async fn revert(&self, target: UndoTarget, cx: &Context) -> Result<(Id, Outcome), Failure> {
+        let (cx, own) = (&cx.clone().within(UNDO_TIMEOUT), Outcome::success(Value::Null));
+        let is_step = matches!(target, UndoTarget::Step(..));
+        let error = match self.0.archive.workspace.undo(target, own.id, cx).await {
+            Ok((target, changes)) => {
+                let data = json!({ "undone": target });
+                return Ok((target, Outcome { data, changes, committed: true, ..own }));
+            }
+            Err(error) => error,
+        };
+        let kind = match &error {
+            // Its own parts have taken back all that it did.
+            UndoError::UndoneAlready(run) if is_step => return Ok((*run, own)),
+            UndoError::Nothing(_) | UndoError::UndoneAlready(_) | UndoError::Pruned(_) => {
+                ErrorKind::NotFound
+            }
+            UndoError::Edited(_) => ErrorKind::Conflict,
+            UndoError::Commit(error) => error.kind(cx),
+            UndoError::Io(_) => ErrorKind::Failed,
+        };
+        Err(Failure::new(kind, error.to_string()))
+    }
+
     async fn record(
         &self,
         provenance: Provenance,
@@ -164,5 +177,23 @@ impl Host {
 
     fn check_known(&self, id: Id) -> Result<(), Error> {
         if self.0.archive.journal.knows(id)? { Ok(()) } else { Err(Error::UnknownRun(id)) }
+    }
+}
+
+#[async_trait]
+impl Effects for Host {
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        let path = WorkspacePath::try_from(path.to_owned()).ok()?;
+        let file = self.0.archive.workspace.path().join(path.as_str()).symlink_metadata().ok()?;
+        // A folder changes with whatever is made in it.
+        (!file.is_dir()).then(|| file.into())
+    }
+
+    async fn take_back(&self, cx: &Context) -> Outcome {
+        let started = Instant::now();
+        let reverted = self.revert(UndoTarget::Step(cx.run, cx.step.clone()), cx).await;
+        let outcome = reverted.map_or_else(Outcome::from, |(_, outcome)| outcome);
+        let provenance = Provenance { tool: "take back".into(), digest: None, grants: Value::Null };
+        self.record(provenance, started, outcome, cx).await
     }
 }

@@ -8,7 +8,7 @@ use skillcell_agent::{Agent, Model};
 use skillcell_catalog::{Catalog, CatalogError, Skill, Sources};
 use skillcell_core::{Context, Outcome, SkillName, Source, Tool};
 use skillcell_flow::Flow;
-use skillcell_journal::Journal;
+use skillcell_journal::{Journal, Notebook};
 use skillcell_toolchain::Toolchains;
 use skillcell_workspace::{Workspace, WorkspaceError};
 
@@ -34,6 +34,7 @@ pub(crate) struct Parts {
     pub servers: Arc<Servers>,
     pub user: Arc<User>,
     pub archive: Arc<Archive>,
+    pub notebook: Notebook,
     pub toolchains: Toolchains,
     pub home: Home,
 }
@@ -132,7 +133,17 @@ impl Builder {
             (!is_fixed).then(|| Follower::start(catalog.clone(), user.clone(), servers.clone()));
         let follower = follower.transpose().map_err(Error::Follow)?;
         let toolchains = Toolchains::new(&home.cache.join("toolchains"), &root);
-        Ok(Host(Arc::new(Parts { follower, catalog, servers, user, archive, toolchains, home })))
+        let notebook = Notebook::at(state.join("memory.sqlite"));
+        Ok(Host(Arc::new(Parts {
+            follower,
+            catalog,
+            servers,
+            user,
+            archive,
+            notebook,
+            toolchains,
+            home,
+        })))
     }
 
     fn root(&self) -> Result<PathBuf, Error> {
@@ -207,8 +218,11 @@ impl Host {
         Ok(Flow::parse(Source::read(path)?)?.bind(self).await?)
     }
 
-    /// An agent that has this host's skills and servers as its tools.
+    /// An agent that has this host's skills, servers and long-term memory as its tools, and whose
+    /// conversations go into the journal.
     pub fn agent(&self, model: Arc<dyn Model>) -> Agent {
-        Agent::new(model, Arc::new(self.clone()))
+        let host = Arc::new(self.clone());
+        let agent = Agent::new(model, host.clone()).log(host.clone()).effects(host);
+        self.memory_tools().into_iter().fold(agent, Agent::with_tool)
     }
 }

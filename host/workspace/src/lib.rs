@@ -18,7 +18,7 @@ mod transaction;
 pub use access::{Access, Glob, InvalidGlob, Protected};
 pub use changes::ChangeSet;
 pub use error::{CommitError, FsError, UndoError, WorkspaceError};
-pub use local::{Commit, Held, Reservation, Workspace};
+pub use local::{Commit, Held, Reservation, UndoTarget, Workspace};
 pub use path::{Location, Mount, WorkspacePath};
 pub use store::{Entry, Kind, LinkTarget, Node, Store};
 pub use transaction::{FileHandle, Metadata, OpenOptions, Opened, Quota, Transaction};

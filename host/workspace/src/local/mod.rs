@@ -41,6 +41,7 @@ use self::history::History;
 use self::lock::Lock;
 pub use self::reservation::Reservation;
 use self::snapshot::Snapshot;
+pub use self::undo::UndoTarget;
 use crate::path::MAX_LINKS;
 use crate::{
     Access, ChangeSet, CommitError, Mount, Quota, Transaction, UndoError, WorkspaceError,
@@ -179,17 +180,18 @@ impl Workspace {
         self.blocking(move |shared| shared.held.remove_dir_all(id.to_string())).await
     }
 
-    /// Takes back the call or run `target`, or else the latest run that still stands, in one commit
-    /// called `id`. Gives which one that was, and what changed.
+    /// Takes back `target` in one commit called `id`. Gives which call or run that was, and what changed.
     pub async fn undo(
         &self,
-        target: Option<Id>,
+        target: UndoTarget,
         id: Id,
         cx: &Context,
     ) -> Result<(Id, Vec<Change>), UndoError> {
         let mut reservation = None;
         loop {
-            let (target, changes) = self.blocking(move |shared| undo::plan(shared, target)).await?;
+            let target = target.clone();
+            let (target, changes) =
+                self.blocking(move |shared| undo::plan(shared, &target)).await?;
             let changed = changes.changes();
             match self.commit(Commit { id, changes, reservation }, cx).await {
                 Err(CommitError::Conflict(lost)) => {

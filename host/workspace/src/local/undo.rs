@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::sync::Arc;
 
-use skillcell_core::Id;
+use skillcell_core::{Id, StepKey};
 
 use super::disk::{Disk, Place};
 use super::intent::{After, Intent, Op};
@@ -15,9 +15,19 @@ use super::{Shared, optional};
 use crate::changes::{Body, NewFile, Reads, Write, listing_digest};
 use crate::{ChangeSet, Kind, Location, Mount, Node, UndoError};
 
-/// The commit that takes back the call or run `target`, or else the latest run that still stands.
-/// Also gives which one that was.
-pub(super) fn plan(shared: &Shared, target: Option<Id>) -> Result<(Id, ChangeSet), UndoError> {
+/// What to take back.
+#[derive(Clone, Debug)]
+pub enum UndoTarget {
+    /// The latest run that still stands.
+    Latest,
+    /// The call or the run with this id.
+    Whole(Id),
+    /// All that this run committed within this step.
+    Step(Id, StepKey),
+}
+
+/// The commit that takes back `target`, and which call or run that is.
+pub(super) fn plan(shared: &Shared, target: &UndoTarget) -> Result<(Id, ChangeSet), UndoError> {
     shared.recover_if_abandoned()?;
     let version = Some(shared.history.head()?.decided);
     let (target, intents) = find(shared, target)?;
@@ -47,10 +57,15 @@ pub(super) fn plan(shared: &Shared, target: Option<Id>) -> Result<(Id, ChangeSet
 }
 
 /// The commits of `target` that still stand, newest first, with the numbers of their records.
-fn find(shared: &Shared, mut target: Option<Id>) -> Result<(Id, Vec<(u64, Intent)>), UndoError> {
+fn find(shared: &Shared, target: &UndoTarget) -> Result<(Id, Vec<(u64, Intent)>), UndoError> {
     /// An id tells when it was made, as far as the clock can be trusted.
     const CLOCK_SLACK_MS: u64 = 24 * 3600 * 1000;
-    let (mut standing, mut undone, mut was_undone) = (Vec::new(), HashSet::new(), false);
+    let (mut target, step) = match target {
+        UndoTarget::Latest => (None, StepKey::default()),
+        UndoTarget::Whole(id) => (Some(*id), StepKey::default()),
+        UndoTarget::Step(run, step) => (Some(*run), step.clone()),
+    };
+    let (mut standing, mut undone, mut fallen) = (Vec::new(), HashSet::new(), HashSet::new());
     'history: for number in shared.history.numbers()?.into_iter().rev() {
         for intent in shared.history.read(number)?.unwrap_or_default().intents.into_iter().rev() {
             let stands = !undone.contains(&intent.id);
@@ -62,10 +77,14 @@ fn find(shared: &Shared, mut target: Option<Id>) -> Result<(Id, Vec<(u64, Intent
                 target.get_or_insert(intent.run);
             }
             match target {
-                Some(id) if id == intent.id || id == intent.run => match stands {
-                    true => standing.push((number, intent)),
-                    false => was_undone = true,
-                },
+                Some(id)
+                    if id == intent.id || (id == intent.run && intent.step.is_within(&step)) =>
+                {
+                    match stands {
+                        true => standing.push((number, intent)),
+                        false => drop(fallen.insert(intent.id)),
+                    }
+                }
                 Some(id) if intent.id.timestamp_ms() + CLOCK_SLACK_MS < id.timestamp_ms() => {
                     break 'history;
                 }
@@ -73,12 +92,14 @@ fn find(shared: &Shared, mut target: Option<Id>) -> Result<(Id, Vec<(u64, Intent
             }
         }
     }
+    // What a run has itself taken back must not come back when the rest of it goes.
+    standing.retain(|(_, intent)| !intent.undoes.iter().any(|id| fallen.contains(id)));
     match target {
         Some(id) if shared.history.cut_runs()?.contains(&id) => {
             Err(UndoError::Pruned(format!("the start of {id}")))
         }
         Some(id) if !standing.is_empty() => Ok((id, standing)),
-        Some(id) if was_undone => Err(UndoError::UndoneAlready(id)),
+        Some(id) if !fallen.is_empty() => Err(UndoError::UndoneAlready(id)),
         target => Err(UndoError::Nothing(target)),
     }
 }

@@ -205,6 +205,18 @@ pub(crate) enum Command {
         #[command(subcommand)]
         action: Option<RunAction>,
     },
+    /// List agents' latest conversations, or show or delete one
+    #[command(after_help = "Example:\n  skillcell conversations")]
+    Conversations {
+        #[command(subcommand)]
+        action: Option<crate::conversations::Action>,
+    },
+    /// List, search or delete what agents have remembered of this workspace
+    #[command(after_help = "Example:\n  skillcell memory search 'release day'")]
+    Memory {
+        #[command(subcommand)]
+        action: Option<crate::memory::Action>,
+    },
 }
 
 #[derive(Subcommand)]

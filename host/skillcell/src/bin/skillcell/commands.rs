@@ -144,9 +144,13 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
                 interruptible(Progress::of_one_call(), async |cx| host.undo(id, &cx).await).await;
             return Ok(conclude(session, &outcome));
         }
+        Command::Conversations { action } => crate::conversations::run(session, action)?,
+        Command::Memory { action } => return crate::memory::run(session, action).await,
         Command::Runs { action } => match (session.host()?, action) {
             (host, None) => runs::list(&host.runs(runs::LISTED)?, json),
-            (host, Some(RunAction::Show { id })) => runs::show(&host.calls(id)?, json),
+            (host, Some(RunAction::Show { id })) => {
+                runs::show(&host.calls(id)?, &host.conversations_of(id)?, json);
+            }
             (host, Some(RunAction::Save { id })) => host.set_saved(id, true)?,
             (host, Some(RunAction::Unsave { id })) => host.set_saved(id, false)?,
         },

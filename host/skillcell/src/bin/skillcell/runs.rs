@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use skillcell::{Call, Run, Status};
+use skillcell::{Call, Run, Status, Thread};
 
 use crate::report::effects;
 use crate::terminal::{self, line};
@@ -20,7 +20,7 @@ pub(crate) fn list(runs: &[Run], json: bool) {
     }
 }
 
-pub(crate) fn show(calls: &[Call], json: bool) {
+pub(crate) fn show(calls: &[Call], conversations: &[Thread], json: bool) {
     if json {
         return terminal::json(&calls);
     }
@@ -34,6 +34,9 @@ pub(crate) fn show(calls: &[Call], json: bool) {
             .into_iter()
             .chain(message)
             .for_each(|text| line(format!("  {text}")));
+    }
+    for Thread { id, step, title, .. } in conversations {
+        line(format!("{id}  {}: {title}", format!("{step} conversation").trim_start()));
     }
 }
 
