@@ -81,7 +81,7 @@ enum Item<'a> {
         name: &'a str,
         arguments: &'a str,
         #[serde(flatten)]
-        opaque: &'a Opaque,
+        opaque: Option<&'a Opaque>,
     },
     FunctionCallOutput {
         call_id: &'a str,
@@ -99,6 +99,8 @@ enum Item<'a> {
 
 /// The items of a reply. A message is kept as its header, with its id and `phase`, and then its text.
 fn said(blocks: &[Block]) -> impl Iterator<Item = Item<'_>> {
+    // A call's own id ties it to its reasoning, and is refused once a compaction has dropped that.
+    let is_whole = blocks.iter().any(|block| matches!(block, Block::Opaque(_)));
     let mut header = None;
     blocks.iter().filter_map(move |block| match (block, header.take()) {
         (Block::Opaque(fields), _) if fields.get("type")? == "message" => {
@@ -110,9 +112,12 @@ fn said(blocks: &[Block]) -> impl Iterator<Item = Item<'_>> {
             Some(Item::Output { header, content: [OutputText { text, annotations: [] }] })
         }
         (Block::Text(content), None) => Some(Item::Text { role: "assistant", content }),
-        (Block::Call(ToolCall { id, name, arguments, opaque }), _) => {
-            Some(Item::FunctionCall { call_id: id, name, arguments, opaque })
-        }
+        (Block::Call(ToolCall { id, name, arguments, opaque }), _) => Some(Item::FunctionCall {
+            call_id: id,
+            name,
+            arguments,
+            opaque: is_whole.then_some(opaque),
+        }),
     })
 }
 
