@@ -7,7 +7,7 @@ use skillcell_core::{Context, Digest, ErrorKind, Event, Failure, Spent, Tokens, 
 
 use crate::history::{Message, text_of};
 use crate::memory::{Room, Scribe};
-use crate::{Agent, Conversation, Entry, Model, ModelError, Reply, Request, weight};
+use crate::{Agent, Conversation, Entry, Model, ModelError, Reply, Request, Stop, weight};
 
 /// How often one request is made smaller after the provider has found it too large.
 const SHRINKINGS: u32 = 3;
@@ -66,6 +66,7 @@ impl<'a> Asker<'a> {
         conversation: &mut Conversation,
         cx: &Context,
     ) -> Result<Reply, Failure> {
+        self.agent.memory.prepare(conversation, &self.scribe(), cx).await;
         let mut shrinkings = 0;
         loop {
             let model = &*self.models[0];
@@ -125,8 +126,7 @@ impl<'a> Asker<'a> {
         }
         // Each compaction costs the cache, so it makes room for many steps.
         let room = Room { target: most * 2 / 5, most };
-        let scribe = Writer(self.agent.helper.as_ref().unwrap_or(&self.models[0]).clone());
-        self.agent.memory.compact(conversation, room, &scribe, cx).await?;
+        self.agent.memory.compact(conversation, room, &self.scribe(), cx).await;
         let after = weight::of_history(conversation.history());
         if after > most {
             let (window, prefix) = (self.window, self.counted(self.prefix_weight));
@@ -141,6 +141,13 @@ impl<'a> Asker<'a> {
         self.cached = 0;
         cx.emit(Event::Compacted { before: self.counted(before), after: self.counted(after) });
         Ok(())
+    }
+
+    fn scribe(&self) -> Writer {
+        match &self.agent.helper {
+            Some(helper) => Writer { model: helper.clone(), window: helper.profile().window },
+            None => Writer { model: self.models[0].clone(), window: self.window },
+        }
     }
 
     fn counted(&self, guess: u64) -> u64 {
@@ -172,12 +179,15 @@ async fn send(
     Ok((reply, cost))
 }
 
-struct Writer(Arc<dyn Model>);
+struct Writer {
+    model: Arc<dyn Model>,
+    window: u64,
+}
 
 #[async_trait::async_trait]
 impl Scribe for Writer {
     fn room(&self) -> u64 {
-        self.0.profile().window / 2
+        self.window / 2
     }
 
     async fn write(
@@ -187,11 +197,14 @@ impl Scribe for Writer {
         conversation: &mut Conversation,
         cx: &Context,
     ) -> Result<String, Failure> {
-        let (model, input) = (&*self.0, weight::of_text(system) + weight::of_text(&text));
+        let (model, input) = (&*self.model, weight::of_text(system) + weight::of_text(&text));
         let estimate = model.profile().cost(Tokens { input, ..Tokens::default() });
         let request = Request { system, tools: &[], history: &[Message::User(text.into())] };
-        let (reply, cost) = send(model, request, estimate, &cx.child("memory")).await?;
+        let (reply, cost) = send(model, request, estimate, cx).await?;
         conversation.add(Entry::Request { model: model.name().into(), cost });
-        Ok(text_of(&reply.blocks))
+        match reply.stop {
+            Stop::Finished => Ok(text_of(&reply.blocks)),
+            Stop::TokenLimit | Stop::Filtered => Err(Failure::failed("its reply was cut short")),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What an agent knows of its work, as a sequence of entries that can be stored and played again.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -88,6 +88,8 @@ pub struct Conversation {
     steps: u64,
     setting: Option<(String, Digest)>,
     log: Option<(Arc<dyn Log>, Context)>,
+    /// Short forms of results, by their calls, that wait for the next compaction. They are not stored.
+    pub(crate) digests: HashMap<String, String>,
 }
 
 impl Conversation {
@@ -98,9 +100,18 @@ impl Conversation {
 
     /// The conversation that these entries make. Under a new `id`, it is a fork.
     pub fn replay(id: Id, entries: impl IntoIterator<Item = Entry>) -> Self {
-        let (history, notes, kept) = Default::default();
-        let mut conversation =
-            Self { id, length: 0, history, notes, kept, steps: 0, setting: None, log: None };
+        let (history, notes, kept, digests) = Default::default();
+        let mut conversation = Self {
+            id,
+            length: 0,
+            history,
+            notes,
+            kept,
+            steps: 0,
+            setting: None,
+            log: None,
+            digests,
+        };
         entries.into_iter().for_each(|entry| conversation.add(entry));
         conversation
     }

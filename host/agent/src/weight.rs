@@ -10,7 +10,7 @@ pub(crate) const BYTES_PER_TOKEN: u64 = 3;
 /// What a role and its markers take.
 const PART: u64 = 8;
 /// Providers scale an image down to about this.
-const IMAGE: u64 = 1600;
+pub(crate) const IMAGE: u64 = 1600;
 
 pub(crate) fn of_text(text: &str) -> u64 {
     PART + text.len() as u64 / BYTES_PER_TOKEN
