@@ -3,6 +3,7 @@
 mod conversation;
 mod course;
 mod harness;
+mod memory;
 mod server;
 mod setup;
 #[path = "../../../../tests/standin/mod.rs"]
