@@ -2,6 +2,7 @@
 
 mod access;
 mod agent;
+mod agent_cache;
 mod authoring;
 mod bundled;
 mod calls;
@@ -33,6 +34,8 @@ mod network;
 mod python;
 mod registry;
 mod servers;
+#[path = "../standin/mod.rs"]
+mod standin;
 mod tls;
 mod trust;
 mod undo;

@@ -4,7 +4,7 @@
 //! streams the [`Reply`] of a script that belongs to no provider. The rules come from the providers'
 //! own Python packages, and no code is shared with the clients under test.
 
-#![allow(dead_code, reason = "the agent's tests, the e2e tests and the benchmark each use a part")]
+#![allow(dead_code, unused_imports, reason = "each program that includes it uses only a part")]
 
 mod cache;
 mod chat;
@@ -47,7 +47,7 @@ impl Api {
     pub(crate) fn model(self) -> &'static str {
         match self {
             Self::Messages => "anthropic/claude-sonnet-5-6",
-            Self::Responses => "openai/gpt-5.6",
+            Self::Responses => "openai/gpt-6.2-sol",
             Self::Chat => "compatible/stand-in",
         }
     }

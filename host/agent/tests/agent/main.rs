@@ -1,5 +1,6 @@
 //! The agent against a stand-in server, over real HTTP.
 
+mod apis;
 mod canned;
 mod conversation;
 mod course;
