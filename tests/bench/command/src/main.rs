@@ -1,5 +1,6 @@
 //! Times the command beside its peers, in one run. `scripts/bench` builds what it needs and starts it.
 
+mod agent;
 mod call;
 mod client;
 mod idle_server;
@@ -8,6 +9,8 @@ mod memory;
 mod place;
 mod python;
 mod round_trip;
+#[path = "../../../standin/mod.rs"]
+mod standin;
 
 use std::path::Path;
 
@@ -27,6 +30,7 @@ fn main() -> Result<()> {
         ("arrival", &|| loading::arrival(skillcell)),
         ("listing", &|| loading::many_skills(skillcell)),
         ("python", &|| python::scripts(skillcell)),
+        ("agent", &|| agent::steps(skillcell)),
     ];
     measure::run(parts, args)
 }
