@@ -1,5 +1,6 @@
 //! What is left of a history that outgrows its window, under each strategy.
 
+mod http;
 mod rig;
 
 use proptest::prelude::*;
