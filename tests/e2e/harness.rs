@@ -1,8 +1,8 @@
 //! A workspace and a home for one test, with the `probe` guest installed and granted nothing.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::{self, Read};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,6 +10,7 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
+use rustix::pty::{self, OpenptFlags};
 use serde_json::{Value, json};
 use skillcell::{Context, ErrorKind, Event, Home, Host, Outcome, Settings, Status};
 use tempfile::TempDir;
@@ -304,7 +305,46 @@ impl Drop for Running {
     }
 }
 
-pub(crate) fn read_until(mut stream: impl Read, text: &str) {
+/// A started command whose standard input and error are a pseudo-terminal.
+pub(crate) struct Terminal {
+    pub running: Running,
+    screen: File,
+}
+
+impl Terminal {
+    /// It takes the command, which holds the terminal open and so would hide that this has ended.
+    pub(crate) fn start(mut command: Command) -> Self {
+        let screen = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
+        let name = pty::ptsname(&screen, []).unwrap().into_string().unwrap();
+        let side = || File::options().read(true).write(true).open(&name).unwrap();
+        let child = command.stdin(side()).stderr(side()).stdout(Stdio::piped()).spawn();
+        Self { running: Running(child.unwrap()), screen: screen.into() }
+    }
+
+    /// Gives what is shown up to the end of `text`.
+    pub(crate) fn wait_for(&mut self, text: &str) -> String {
+        read_until(&self.screen, text)
+    }
+
+    pub(crate) fn enter(&mut self, line: &str) {
+        self.screen.write_all(format!("{line}\n").as_bytes()).unwrap();
+    }
+
+    pub(crate) fn finish(self) -> Ran {
+        self.running.finish()
+    }
+}
+
+/// Runs a command at a terminal, and answers its question.
+pub(crate) fn at_terminal(command: Command, question: &str, answer: &str) -> Ran {
+    let mut terminal = Terminal::start(command);
+    terminal.wait_for(question);
+    terminal.enter(answer);
+    terminal.finish()
+}
+
+pub(crate) fn read_until(mut stream: impl Read, text: &str) -> String {
     let (mut seen, mut byte) = (Vec::new(), [0]);
     while !seen.ends_with(text.as_bytes()) {
         assert!(
@@ -314,6 +354,7 @@ pub(crate) fn read_until(mut stream: impl Read, text: &str) {
         );
         seen.extend(byte);
     }
+    String::from_utf8_lossy(&seen).into()
 }
 
 /// The smallest skill, whose tool `run` answers with `version`. No two versions share a digest.

@@ -3,6 +3,7 @@
 mod access;
 mod agent;
 mod agent_cache;
+mod agents;
 mod authoring;
 mod bundled;
 mod calls;

@@ -12,7 +12,6 @@ use skillcell::{Context, ErrorKind, Host, Toolbox};
 use self::peer::{ARGS, TOKEN, is_dead, until};
 use crate::agent::server as model;
 use crate::harness::*;
-use crate::trust::at_terminal;
 
 const FLOW: &str = r#"
 output = "{{ steps.echo.n }}"

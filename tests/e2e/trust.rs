@@ -1,10 +1,5 @@
 //! `grant`, `revoke` and `trust`.
 
-use std::fs::File;
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-use rustix::pty::{self, OpenptFlags};
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -165,20 +160,6 @@ fn the_suggested_command_grants_exactly_what_was_denied_whatever_its_name() {
 /// Runs a call at a terminal, and answers its question.
 fn answering(world: &World, words: &str, input: Value, question: &str, answer: &str) -> Ran {
     at_terminal(world.call_command(words, input), question, answer)
-}
-
-pub(crate) fn at_terminal(mut command: Command, question: &str, answer: &str) -> Ran {
-    let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-    pty::grantpt(&terminal).and_then(|()| pty::unlockpt(&terminal)).unwrap();
-    let name = pty::ptsname(&terminal, []).unwrap().into_string().unwrap();
-    let side = || File::options().read(true).write(true).open(&name).unwrap();
-    let call = command.stdin(side()).stderr(side()).stdout(Stdio::piped()).spawn();
-    // It holds the terminal open, which would hide the end of a command that never asks.
-    drop(command);
-    let (call, mut terminal) = (Running(call.unwrap()), File::from(terminal));
-    read_until(&terminal, question);
-    writeln!(terminal, "{answer}").unwrap();
-    call.finish()
 }
 
 #[test]

@@ -37,6 +37,9 @@ impl Agent {
     /// The limit on steps, unless [`Self::budget`] sets another.
     pub const DEFAULT_MAX_STEPS: u64 = 100;
 
+    /// The levels of sub-agents, unless [`Self::depth`] sets another number.
+    pub const DEFAULT_DEPTH: u32 = 1;
+
     /// An agent that has the tools in `toolbox`, and its own.
     pub fn new(model: Arc<dyn Model>, toolbox: Arc<dyn Toolbox>) -> Self {
         Self {
@@ -48,7 +51,7 @@ impl Agent {
             answer: Answer::default(),
             memory: Memory::default(),
             allowance: Allowance { steps: Some(Self::DEFAULT_MAX_STEPS), ..Allowance::default() },
-            depth: 1,
+            depth: Self::DEFAULT_DEPTH,
             effects: None,
             log: None,
             ledger: None,
@@ -126,6 +129,23 @@ impl Agent {
     /// Stores its conversations, and those of its sub-agents.
     pub fn log(self, log: Arc<dyn Log>) -> Self {
         Self { log: Some(log), ..self }
+    }
+
+    /// The model that it asks first.
+    pub fn model(&self) -> &dyn Model {
+        &*self.models[0]
+    }
+
+    /// What [`Self::budget`] has set.
+    pub fn allowance(&self) -> Allowance {
+        self.allowance
+    }
+
+    /// The tools that [`Self::approve`] can name.
+    pub async fn tool_names(&self) -> Vec<String> {
+        let own = self.own_tools.iter().cloned().chain(self.delegate(Arc::default()));
+        let tools = self.offer.toolbox().tools().await.into_iter().chain(own);
+        tools.map(|tool| tool.spec().name.clone()).collect()
     }
 
     /// Works on `task`. The data is the answer or, after a failure, the model's last text.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use skillcell_agent::SetupError;
 use skillcell_catalog::CatalogError;
 use skillcell_core::{Id, SkillName, SourceError};
 use skillcell_journal::JournalError;
@@ -60,6 +61,16 @@ pub enum Error {
         .0.display()
     )]
     SourceChangedBySkill(PathBuf),
+    #[error("there is no [agents.{name}] in skillcell.toml{hint}")]
+    UnknownAgent { name: String, hint: String },
+    #[error(
+        "{}. To keep your choice, put `model = \"PROVIDER/NAME\"` under [agents.{agent}] in {}",
+        SetupError::NoModel,
+        path.display()
+    )]
+    NoModel { agent: String, path: PathBuf },
+    #[error(transparent)]
+    Model(#[from] SetupError),
     #[error(transparent)]
     Toolchain(#[from] skillcell_toolchain::ToolchainError),
     #[error(transparent)]

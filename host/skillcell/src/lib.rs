@@ -16,6 +16,7 @@
 //!
 //! A program that loads strangers' skills should start its `main` with [`isolate_compiler`].
 
+mod agents;
 mod archive;
 pub mod authoring;
 pub mod cases;
@@ -38,7 +39,8 @@ mod toolbox;
 mod trust;
 mod user;
 
-pub use config::{Settings, Size, Timeout};
+pub use agents::{AgentOptions, Proposal};
+pub use config::{Dollars, Settings, Size, Timeout};
 pub use error::Error;
 pub use granting::Grants;
 pub use home::Home;

@@ -155,7 +155,8 @@ impl Layers {
     fn holds_secret(&self, variable: &str) -> bool {
         let mut secrets = self.user.config.secrets().iter().chain(self.project.config.secrets());
         let mut servers = self.user.config.servers().chain(self.project.config.servers());
-        variable == crate::mcp::TOKEN_VARIABLE || secrets.any(|(name, secret)| name == variable || secret.env.as_deref() == Some(variable))
+        let mut models = self.user.config.models().chain(self.project.config.models());
+        variable == crate::mcp::TOKEN_VARIABLE || models.any(|(_, model)| model.key_env.as_deref() == Some(variable)) || secrets.any(|(name, secret)| name == variable || secret.env.as_deref() == Some(variable))
             || servers.any(|(_, server)| {
                 matches!(&server.place, Place::Web(web) if web.token_env.as_deref() == Some(variable))
             })

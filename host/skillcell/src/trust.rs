@@ -13,10 +13,12 @@ use skillcell_core::{Digest, SkillName};
 use skillcell_package::Pin;
 
 use crate::config::replace_file;
-use crate::{Error, Scope};
+use crate::{Error, Proposal, Scope};
 
 pub(crate) const FILE_NAME: &str = "trust.json";
 const FORMAT: u32 = 1;
+/// No setting of a skill that is called `agents` starts like this.
+const PROPOSED: &str = "the project's setting ";
 
 /// The list for one `skillcell.toml`. It is kept in the user's state, where no project can reach it.
 #[derive(Clone)]
@@ -108,6 +110,19 @@ impl Trust {
         self.insert(Entry::of_source(name, pin));
     }
 
+    pub(crate) fn covers_proposal(&self, proposal: &Proposal) -> bool {
+        self.trusted.contains(&Entry::of_proposal(proposal))
+    }
+
+    pub(crate) fn add_proposal(&mut self, proposal: &Proposal) {
+        self.insert(Entry::of_proposal(proposal));
+    }
+
+    /// Forgets them all, and says whether there were any.
+    pub(crate) fn remove_proposals(&mut self) -> bool {
+        self.trusted.extract_if(.., |own| own.setting.starts_with(PROPOSED)).count() > 0
+    }
+
     /// Forgets the servers called `name`, and says whether there were any.
     pub(crate) fn remove_servers(&mut self, name: &SkillName) -> bool {
         let settings = [Scope::User, Scope::Project].map(server_setting);
@@ -147,6 +162,15 @@ impl Entry {
     fn of_source(name: &SkillName, Pin { source, path, signer, .. }: &Pin) -> Self {
         let was = serde_json::json!([source, path, signer]).to_string();
         Self { skill: name.clone(), setting: "its source".into(), was, place: None }
+    }
+
+    fn of_proposal(Proposal { key, value }: &Proposal) -> Self {
+        Self {
+            skill: Proposal::SUBJECT.parse().expect("it is a plain name"),
+            setting: [PROPOSED, key].concat(),
+            was: format!("{:?}", Digest::of(value)),
+            place: None,
+        }
     }
 
     /// A server is trusted as a whole, by the digest of its definition.

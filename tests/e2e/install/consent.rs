@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::trust::at_terminal;
 
 const SCRIPT: &str = r#""""Tides.
 

@@ -5,7 +5,6 @@ use std::fs;
 use serde_json::json;
 
 use super::*;
-use crate::trust::at_terminal;
 
 #[test]
 fn it_shows_the_source_the_changes_and_the_new_wants() {

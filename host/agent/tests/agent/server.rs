@@ -86,7 +86,8 @@ fn check(request: &Value) -> Result<(), &'static str> {
     let (mut ids, mut unanswered) = (HashSet::new(), HashSet::new());
     for message in list(&request["messages"]) {
         let calls = list(&message["tool_calls"]);
-        require(message["content"].is_string() || !calls.is_empty(), "no content")?;
+        let has_content = message["content"].is_string() || !list(&message["content"]).is_empty();
+        require(has_content || !calls.is_empty(), "no content")?;
         require(message["tool_calls"] != json!([]), "empty tool_calls")?;
         match message["role"].as_str() {
             Some("tool") => require(unanswered.remove(&message["tool_call_id"]), "stray result")?,

@@ -1,25 +1,29 @@
 //! `skillcell.toml`, the user's and the project's.
 
+mod agents;
 mod edit;
 mod servers;
 mod settings;
 mod values;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use serde::Deserialize;
+use skillcell_agent::ModelSettings;
 use skillcell_catalog::Catalog;
 use skillcell_core::{SkillName, Source, SourceError};
 use skillcell_sandbox::CompileLimits;
 use toml::Spanned;
 
+pub(crate) use self::agents::{AgentSettings, Embeddings, ModelName, SchemaSetting};
 pub(crate) use self::edit::{Editor, replace_file};
 pub(crate) use self::servers::{Place, Program, ServerSettings};
 use self::settings::Compile;
 pub use self::settings::Settings;
 pub(crate) use self::settings::{Retention, SecretSettings};
-pub use self::values::{Size, Timeout};
+pub use self::values::{Dollars, Size, Timeout};
 use crate::Scope;
 
 pub(crate) const FILE_NAME: &str = "skillcell.toml";
@@ -27,6 +31,7 @@ pub(crate) const FILE_NAME: &str = "skillcell.toml";
 pub(crate) struct Config {
     source: Source,
     file: File,
+    tables: toml::Table,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -34,6 +39,9 @@ pub(crate) struct Config {
 struct File {
     skills: BTreeMap<Spanned<SkillName>, Settings>,
     servers: BTreeMap<Spanned<SkillName>, ServerSettings>,
+    agents: BTreeMap<Spanned<SkillName>, AgentSettings>,
+    models: BTreeMap<Spanned<ModelName>, ModelSettings>,
+    embeddings: Option<Spanned<Embeddings>>,
     secrets: BTreeMap<String, SecretSettings>,
     history: Option<Spanned<Retention>>,
     compile: Option<Spanned<Compile>>,
@@ -48,20 +56,66 @@ impl Config {
     }
 
     fn parse(source: Source) -> Result<Self, SourceError> {
-        let (file, tables): (File, toml::Table) = (source.toml()?, source.toml()?);
-        let skills = file.skills.keys().map(|name| ("skills", name));
-        for (kind, name) in skills.chain(file.servers.keys().map(|name| ("servers", name))) {
-            // Serde would take a list for a table's values in order.
-            let mistake = if !tables[kind][name.get_ref().as_str()].is_table() {
-                format!("write this as a table, [{kind}.{name}]")
-            } else if kind == "servers" && Catalog::is_reserved(name.get_ref()) {
-                format!("`{name}` is reserved for a bundled skill; call the server something else")
-            } else {
-                continue;
-            };
-            return Err(source.error(name.span(), &mistake));
+        let config = Self { file: source.toml()?, tables: source.toml()?, source };
+        let File { skills, servers, agents, models, embeddings, .. } = &config.file;
+        // Serde would take a list for a table's values in order.
+        let check_table = |path: &[&str], span| match config.raw(path) {
+            Some(value) if !value.is_table() => {
+                Err(config.error(span, &format!("write this as a table, [{}]", dotted(path))))
+            }
+            _ => Ok(()),
+        };
+        for name in skills.keys() {
+            check_table(&["skills", name.get_ref().as_str()], name.span())?;
         }
-        Ok(Self { file, source })
+        for name in servers.keys() {
+            check_table(&["servers", name.get_ref().as_str()], name.span())?;
+            if Catalog::is_reserved(name.get_ref()) {
+                let message = format!(
+                    "`{name}` is reserved for a bundled skill; call the server something else"
+                );
+                return Err(config.error(name.span(), &message));
+            }
+        }
+        for name in agents.keys() {
+            check_table(&["agents", name.get_ref().as_str()], name.span())?;
+            check_table(&["agents", name.get_ref().as_str(), "budget"], name.span())?;
+        }
+        models
+            .keys()
+            .try_for_each(|name| check_table(&["models", &name.get_ref().0], name.span()))?;
+        embeddings.iter().try_for_each(|table| check_table(&["embeddings"], table.span()))?;
+        Ok(config)
+    }
+
+    /// A value as it was written.
+    pub(crate) fn raw(&self, path: &[&str]) -> Option<&toml::Value> {
+        let (first, rest) = path.split_first()?;
+        rest.iter().try_fold(self.tables.get(*first)?, |value, key| value.get(*key))
+    }
+
+    pub(crate) fn error(&self, span: Range<usize>, message: &str) -> SourceError {
+        self.source.error(span, message)
+    }
+
+    pub(crate) fn agent_names(&self) -> impl Iterator<Item = &str> {
+        self.file.agents.keys().map(|name| name.get_ref().as_str())
+    }
+
+    pub(crate) fn agent(&self, name: &str) -> Option<&AgentSettings> {
+        self.file
+            .agents
+            .iter()
+            .find(|(own, _)| own.get_ref().as_str() == name)
+            .map(|(_, agent)| agent)
+    }
+
+    pub(crate) fn models(&self) -> impl Iterator<Item = (&str, &ModelSettings)> {
+        self.file.models.iter().map(|(name, settings)| (&*name.get_ref().0, settings))
+    }
+
+    pub(crate) fn embeddings(&self) -> Option<&Embeddings> {
+        self.file.embeddings.as_ref().map(Spanned::get_ref)
     }
 
     pub(crate) fn servers(&self) -> impl Iterator<Item = (&SkillName, &ServerSettings)> {
@@ -145,4 +199,10 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// A path of keys, as TOML writes it.
+pub(crate) fn dotted(path: &[&str]) -> String {
+    let keys: Vec<_> = path.iter().map(|key| toml_edit::Key::new(*key).to_string()).collect();
+    keys.join(".")
 }

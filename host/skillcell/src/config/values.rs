@@ -15,6 +15,22 @@ pub struct Timeout(pub Duration);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Size(pub u64);
 
+/// An amount of US dollars above 0, such as `0.50` or `$2`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dollars(pub f64);
+
+impl FromStr for Dollars {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let amount = text.strip_prefix('$').unwrap_or(text).parse::<f64>().ok();
+        amount
+            .filter(|amount| amount.is_finite() && *amount > 0.0)
+            .map(Self)
+            .ok_or_else(|| format!("`{text}` is not an amount of dollars above 0, such as 0.50"))
+    }
+}
+
 impl FromStr for Timeout {
     type Err = String;
 
@@ -54,6 +70,12 @@ impl<'de> Deserialize<'de> for Timeout {
 }
 
 impl<'de> Deserialize<'de> for Size {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        parse(from)
+    }
+}
+
+impl<'de> Deserialize<'de> for Dollars {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         parse(from)
     }

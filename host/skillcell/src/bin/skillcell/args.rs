@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use skillcell::agent::Agent;
 use skillcell::mcp::{Address, Listing};
 use skillcell::{Capability, Glob, Grants, HostGrant, Id, Settings, Size, SkillName, Timeout};
 
@@ -81,26 +80,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         allowed: Allowed,
     },
-    /// Give a task to a model, with the skills as its tools
+    /// Give a task to a model, with the skills as its tools, or chat with it
     #[command(
-        after_help = "Example:\n  skillcell agent \"Total the amounts in sales.csv\" \\\n    \
-        --model compatible/qwen3 --base-url http://localhost:8080/v1"
+        after_help = "Example:\n  skillcell agent \"Total the amounts in sales.csv\" --model ollama/qwen3"
     )]
-    Agent {
-        /// What to do
-        task: String,
-        /// The model to use
-        #[arg(long, env = "SKILLCELL_MODEL", value_name = "PROVIDER/NAME")]
-        model: Option<String>,
-        /// Where the model's API is
-        #[arg(long, env = "SKILLCELL_BASE_URL", hide_env_values = true, value_name = "URL")]
-        base_url: Option<String>,
-        /// The most requests to make of the model
-        #[arg(long, value_name = "N", default_value_t = Agent::DEFAULT_MAX_STEPS)]
-        max_steps: u64,
-        #[command(flatten)]
-        allowed: Allowed,
-    },
+    Agent(crate::agent::Options),
     /// Run a flow of tool steps
     #[command(
         after_help = "Example:\n  skillcell run report.toml --input '{\"folder\": \"sales\"}'"
@@ -156,7 +140,7 @@ pub(crate) enum Command {
     /// Take access from a skill: all of it, unless some is named. Or withdraw trust in a server
     #[command(after_help = "Example:\n  skillcell revoke report --net api.example.com")]
     Revoke {
-        /// A skill's or a server's name
+        /// A skill's or a server's name, or `agents` for the project's agents and models
         skill: SkillName,
         #[command(flatten)]
         access: Access,
@@ -167,7 +151,7 @@ pub(crate) enum Command {
     /// Accept the project's settings or a server, and renew the grants of skills whose code has changed
     #[command(after_help = "Example:\n  skillcell trust report")]
     Trust {
-        /// One skill's name or path, or one server's name [default: all skills, and ask about each server]
+        /// One skill's name or path, or one server's name [default: all skills, agents and models, and ask about each server]
         skill: Option<String>,
     },
     /// Run a skill by itself, on the cases in its cases.toml

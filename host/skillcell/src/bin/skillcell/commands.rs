@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use skillcell::{Error, Limits, Outcome, Scope, agent};
+use skillcell::{Error, Limits, Outcome, Proposal, Scope};
 
 use crate::args::{Command, RunAction};
 use crate::progress::Progress;
@@ -11,7 +11,7 @@ use crate::servers::Listed;
 use crate::session::Session;
 use crate::signals::interruptible;
 use crate::{
-    Mistake, author, consent, describe, exec, input, install, mcp, runs, servers, terminal,
+    Mistake, agent, author, consent, describe, exec, input, install, mcp, runs, servers, terminal,
 };
 
 pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit, Mistake> {
@@ -42,26 +42,7 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             session.allow(allowed);
             return run_flow(session, &flow, &input).await;
         }
-        Command::Agent { task, model, base_url, max_steps, allowed } => {
-            let model = agent::connect(
-                model.as_deref(),
-                &agent::ModelSettings { base_url, ..Default::default() },
-            )
-            .map_err(Mistake::new)?;
-            session.allow(allowed);
-            review_all_trust(session).await?;
-            let (host, progress) = (session.host()?, Progress::of_agent());
-            let (agent, title) = (
-                host.agent(model)
-                    .budget(skillcell::Allowance { steps: Some(max_steps), ..Default::default() }),
-                format!("agent: {task:.200}"),
-            );
-            let work = async |cx| host.record_run(&title, &cx, agent.run(&task, &cx)).await;
-            let outcome = interruptible(progress.clone(), work).await;
-            let exit = report::answer(&outcome, &progress.last_reply(), json);
-            consent::print_remedies(session, &outcome);
-            return Ok(exit);
-        }
+        Command::Agent(options) => return agent::run(session, options).await,
         Command::Mcp { http, offered, allowed } => {
             session.allow(allowed);
             return mcp::serve(session, http, offered).await;
@@ -84,8 +65,16 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
         Command::Revoke { skill: name, access, global } => {
             let (host, grants) = (session.host()?, access.grants());
             let is_server = grants.is_none() && servers::revoke(&host, &name)?;
+            let is_agents = grants.is_none()
+                && name.as_str() == Proposal::SUBJECT
+                && host.revoke_proposals()?;
+            if is_agents {
+                terminal::status("The project's agents and models are no longer trusted.");
+            }
             match host.revoke(&name, grants.as_ref(), scope(global)) {
-                Err(Error::NotGranted { .. }) if is_server => return Ok(Exit::Success),
+                Err(Error::NotGranted { .. }) if is_server || is_agents => {
+                    return Ok(Exit::Success);
+                }
                 revoked => revoked?,
             }
             // Settings can outlive their skill.
@@ -117,12 +106,16 @@ pub(crate) async fn run(command: Command, session: &mut Session) -> Result<Exit,
             let host = session.host()?;
             let servers = servers::untrusted(&host, skill.as_deref());
             skills.iter().try_for_each(|skill| host.trust(skill))?;
+            let proposals = if skill.is_none() { host.proposals() } else { Vec::new() };
+            if !proposals.is_empty() {
+                host.trust_proposals(&proposals)?;
+            }
             // A server has all the user's rights, so none is accepted along with a skill's grants.
             let (named, offered) =
                 servers.split_at(if skill.is_some() { servers.len() } else { 0 });
             named.iter().try_for_each(|server| host.trust_server(server))?;
-            if json || offered.is_empty() || !skills.is_empty() {
-                describe::trusted(&skills, named, json);
+            if json || offered.is_empty() || !skills.is_empty() || !proposals.is_empty() {
+                describe::trusted(&skills, named, &proposals, json);
             }
             consent::review_servers(session, offered)?;
         }
@@ -190,18 +183,12 @@ async fn call(
 }
 
 async fn run_flow(session: &mut Session, path: &Path, input: &str) -> Result<Exit, Mistake> {
-    review_all_trust(session).await?;
+    consent::review_all_trust(session).await?;
     let host = session.host()?;
     let (flow, input) = (host.flow(path).await?, input::read(input, Limits::default().input)?);
     let title = format!("flow: {}", path.display());
     let work = async |cx| host.record_run(&title, &cx, flow.call(input, &cx)).await;
     Ok(conclude(session, &interruptible(Progress::of_steps(), work).await))
-}
-
-async fn review_all_trust(session: &mut Session) -> Result<(), Mistake> {
-    let host = session.host()?;
-    consent::review_trust(session, &host.untrusted().await)?;
-    consent::review_servers(session, &host.untrusted_servers())
 }
 
 fn conclude(session: &Session, outcome: &Outcome) -> Exit {

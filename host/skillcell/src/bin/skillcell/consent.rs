@@ -9,6 +9,32 @@ use skillcell::{Grants, Outcome, Scope, Server, Skill, SkillName};
 use crate::session::Session;
 use crate::{Mistake, terminal};
 
+/// Deals with every skill and server that waits for trust, for a run that may call any of them.
+pub(crate) async fn review_all_trust(session: &mut Session) -> Result<(), Mistake> {
+    let host = session.host()?;
+    review_trust(session, &host.untrusted().await)?;
+    review_servers(session, &host.untrusted_servers())
+}
+
+/// Deals with the project's settings for agents and models, before any model is chosen.
+pub(crate) fn review_proposals(session: &mut Session) -> Result<(), Mistake> {
+    let host = session.host()?;
+    let proposals = host.proposals();
+    if proposals.is_empty() {
+        return Ok(());
+    }
+    terminal::status(
+        "You have not trusted these settings, which decide where your files and keys go, and the cost:",
+    );
+    proposals.iter().for_each(|proposal| terminal::status(&format!("  {proposal}")));
+    if confirm("Trust them?") {
+        return Ok(host.trust_proposals(&proposals)?);
+    }
+    let command = session.command_line(["trust"]);
+    terminal::status(&format!("They are ignored. To accept them: {command}"));
+    Ok(())
+}
+
 /// Deals with the untrusted settings of `skills` before they run, and says whether any changed.
 pub(crate) fn review_trust(session: &mut Session, skills: &[Arc<Skill>]) -> Result<bool, Mistake> {
     let mut changed = false;
@@ -134,11 +160,18 @@ fn not_an_option(value: &str) -> String {
 
 /// Asks, if there is a person to ask. Anything but yes is no.
 pub(crate) fn confirm(question: &str) -> bool {
-    if !(stdin().is_terminal() && stderr().is_terminal()) {
+    if !can_ask() {
         return false;
     }
     terminal::stream(&format!("{question} [y/N] "));
     let mut answer = String::new();
-    stdin().read_line(&mut answer).is_ok()
-        && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    stdin().read_line(&mut answer).is_ok() && is_yes(&answer)
+}
+
+pub(crate) fn can_ask() -> bool {
+    stdin().is_terminal() && stderr().is_terminal()
+}
+
+pub(crate) fn is_yes(answer: &str) -> bool {
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use skillcell::{CatalogError, Limits, Server, Size, Skill, Timeout, ToolSpec};
+use skillcell::{CatalogError, Limits, Proposal, Server, Size, Skill, Timeout, ToolSpec};
 
 use crate::servers::{Listed, summary};
 use crate::terminal::{self, line};
@@ -79,11 +79,18 @@ pub(crate) fn granted(skill: &Skill, json: bool) {
 }
 
 /// What `trust` has just accepted, which is what these skills and servers had waiting.
-pub(crate) fn trusted(skills: &[Arc<Skill>], servers: &[Arc<Server>], json: bool) {
+pub(crate) fn trusted(
+    skills: &[Arc<Skill>],
+    servers: &[Arc<Server>],
+    proposals: &[Proposal],
+    json: bool,
+) {
     let waited = || {
         let skills =
             skills.iter().map(|skill| (skill.name().as_str(), skill.permit().untrusted.clone()));
-        skills.chain(servers.iter().map(|server| (server.name().as_str(), server.untrusted())))
+        let servers = servers.iter().map(|server| (server.name().as_str(), server.untrusted()));
+        let agents = (Proposal::SUBJECT, proposals.iter().map(Proposal::to_string).collect());
+        skills.chain(servers).chain((!proposals.is_empty()).then_some(agents))
     };
     if json {
         return terminal::json(&Value::from_iter(waited()));

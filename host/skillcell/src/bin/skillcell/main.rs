@@ -1,5 +1,6 @@
 //! The `skillcell` command. It parses arguments and prints; the library does the work.
 
+mod agent;
 mod args;
 mod author;
 mod commands;
@@ -38,7 +39,7 @@ fn main() {
     start_logging();
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     let is_lasting =
-        matches!(command, Command::Agent { .. } | Command::Run { .. } | Command::Mcp { .. });
+        matches!(command, Command::Agent(_) | Command::Run { .. } | Command::Mcp { .. });
     if !is_lasting {
         // A single call runs on this thread, and needs another only for signals and requests.
         runtime.worker_threads(1);

@@ -1,17 +1,32 @@
 //! Shows a run's events on standard error, as they happen.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use skillcell::{Context, Event, Level, Observer, Outcome, Status};
 
 use crate::terminal;
+
+/// How many lines wait while the user is asked something. Any more are dropped.
+const MOST_WAITING: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Progress {
     shows_calls: bool,
     shows_inputs: bool,
     reply: Mutex<Reply>,
+    /// The lines that wait for a pause to end, if there is one.
+    waiting: Mutex<Option<Vec<String>>>,
+}
+
+/// While it lasts, nothing is shown that could hide a question or pass for one.
+pub(crate) struct Pause<'a>(&'a Progress);
+
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        self.0.waiting.lock().take().into_iter().flatten().for_each(|line| terminal::status(&line));
+    }
 }
 
 /// The model's latest text.
@@ -35,17 +50,25 @@ impl Progress {
         Arc::new(Self { shows_calls: true, shows_inputs: true, ..Self::default() })
     }
 
-    pub(crate) fn last_reply(&self) -> String {
+    pub(crate) fn take_reply(&self) -> String {
         self.end_reply();
-        self.reply().text.clone()
+        std::mem::take(&mut self.reply.lock().text)
     }
 
-    fn reply(&self) -> std::sync::MutexGuard<'_, Reply> {
-        self.reply.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    pub(crate) fn pause(&self) -> Pause<'_> {
+        *self.waiting.lock() = Some(Vec::new());
+        Pause(self)
+    }
+
+    fn show(&self, line: String) {
+        match &mut *self.waiting.lock() {
+            Some(lines) => lines.extend((lines.len() < MOST_WAITING).then_some(line)),
+            None => terminal::status(&line),
+        }
     }
 
     fn end_reply(&self) {
-        let mut reply = self.reply();
+        let mut reply = self.reply.lock();
         if !std::mem::replace(&mut reply.finished, true) && !reply.text.is_empty() {
             terminal::stream("\n");
         }
@@ -56,9 +79,11 @@ impl Observer for Progress {
     fn observe(&self, cx: &Context, event: Event<'_>) {
         let step = cx.step.as_str();
         let is_step = self.shows_calls && !step.is_empty();
+        // Sub-agents and summaries are parts of a step, and several of them may write at once.
+        let is_main = !step.contains('/');
         let line = |mark: &str, text: &str| {
             let parts = [mark, step, text].into_iter().filter(|part| !part.is_empty());
-            terminal::status(&parts.collect::<Vec<_>>().join(" "));
+            self.show(parts.collect::<Vec<_>>().join(" "));
         };
         match event {
             Event::CallStarted { tool, input } if is_step && self.shows_inputs => {
@@ -77,15 +102,25 @@ impl Observer for Progress {
                 let total = total.map(|total| format!("/{total}")).unwrap_or_default();
                 line("...  ", &format!("{done}{total} {message}"));
             }
-            Event::ModelText { text } => {
-                let mut reply = self.reply();
+            Event::ModelText { text } if is_main => {
+                let mut reply = self.reply.lock();
                 if reply.finished {
                     *reply = Reply::default();
                 }
                 reply.text.push_str(text);
                 terminal::stream(text);
             }
-            Event::ModelReplied { .. } => self.end_reply(),
+            Event::ModelReplied { .. } if is_main => self.end_reply(),
+            Event::ModelRetrying { model, reason, wait } => {
+                if is_main {
+                    self.take_reply();
+                }
+                let when = if wait.is_zero() { String::new() } else { format!(" in {wait:.1?}") };
+                line("retry", &format!("with {model}{when}: {reason:.300}"));
+            }
+            Event::Compacted { before, after } => {
+                line("trim ", &format!("compacted the history from {before} to {after} tokens"));
+            }
             _ => {}
         }
     }

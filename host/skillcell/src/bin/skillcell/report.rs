@@ -22,6 +22,15 @@ pub(crate) enum Exit {
 }
 
 impl Exit {
+    pub(crate) fn of(outcome: &Outcome) -> Self {
+        match outcome.status {
+            Status::Success => Self::Success,
+            Status::Error { .. } => Self::Error,
+            Status::Partial => Self::Partial,
+            Status::Waiting => Self::Waiting,
+        }
+    }
+
     pub(crate) fn code(self) -> i32 {
         match self {
             Self::Success => 0,
@@ -46,13 +55,13 @@ pub(crate) fn dry_run(outcome: &Outcome, json: bool) -> Exit {
 }
 
 /// An agent's answer is text, which the user may just have watched being `streamed`.
-pub(crate) fn answer(outcome: &Outcome, streamed: &str, json: bool) -> Exit {
+pub(crate) fn answer(outcome: &Outcome, streamed: &str) {
     let watched = stdout().is_terminal() && stderr().is_terminal();
-    report(outcome, json, false, |outcome| match outcome.data.as_str() {
+    report(outcome, false, false, |outcome| match outcome.data.as_str() {
         Some(text) if watched && text.trim() == streamed.trim() => {}
         Some(text) => terminal::result(text),
         None => print_data(outcome),
-    })
+    });
 }
 
 fn report(outcome: &Outcome, json: bool, dry_run: bool, print_data: impl Fn(&Outcome)) -> Exit {
@@ -64,12 +73,7 @@ fn report(outcome: &Outcome, json: bool, dry_run: bool, print_data: impl Fn(&Out
         effects(outcome, dry_run).iter().for_each(|line| terminal::status(line));
         print_message(outcome);
     }
-    match outcome.status {
-        Status::Success => Exit::Success,
-        Status::Error { .. } => Exit::Error,
-        Status::Partial => Exit::Partial,
-        Status::Waiting => Exit::Waiting,
-    }
+    Exit::of(outcome)
 }
 
 fn print_data(outcome: &Outcome) {

@@ -1,5 +1,6 @@
 //! Ctrl-C, and requests to stop.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use skillcell::{CancellationToken, Context, Observer};
@@ -7,6 +8,13 @@ use tokio::signal::unix::{SignalKind, signal};
 
 /// What a signal cancels. With nothing under way, it ends the process.
 static UNDER_WAY: Mutex<Option<CancellationToken>> = Mutex::new(None);
+
+static IS_TERMINATED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the process has been told to end. Ctrl-C asks only that the work under way does.
+pub(crate) fn is_terminated() -> bool {
+    IS_TERMINATED.load(Ordering::SeqCst)
+}
 
 /// Does `work` in the context of a new run, which a signal cancels.
 pub(crate) async fn interruptible<T>(
@@ -39,6 +47,7 @@ fn listen(kind: SignalKind) {
     let Ok(mut signals) = signal(kind) else { return };
     tokio::spawn(async move {
         while signals.recv().await.is_some() {
+            IS_TERMINATED.fetch_or(kind == SignalKind::terminate(), Ordering::SeqCst);
             match replace(None) {
                 Some(run) => run.cancel(),
                 None => std::process::exit(128 + kind.as_raw_value()),
