@@ -1,6 +1,7 @@
 //! What the host keeps for agents: conversations, notes, and the means to take changes back.
 
 mod conversations;
+mod meaning;
 mod notes;
 mod taking_back;
 

@@ -54,7 +54,7 @@ impl Host {
         query: &str,
         cx: &Context,
     ) -> Result<(Option<Probe>, Option<String>), Failure> {
-        let Some(embedder) = None::<std::sync::Arc<dyn Embedder>> else { return Ok((None, None)) };
+        let Some(embedder) = self.embedder().map_err(failed)? else { return Ok((None, None)) };
         let vectors = cx.unless_stopped(embedder.embed(&[query], cx)).await??;
         let probe = vectors.first().and_then(|vector| Probe::new(embedder.name(), vector));
         let probe = probe.ok_or_else(unusable)?;
