@@ -97,8 +97,8 @@ impl<'a> Asker<'a> {
                 Err(Miss::Model(ModelError::Overflow(_))) if shrinkings < SHRINKINGS => {
                     (self.window, shrinkings) = (self.window.min(input), shrinkings + 1);
                 }
-                Err(Miss::Model(ModelError::Rejected { status: 400, .. }))
-                    if conversation.drop_images() => {}
+                Err(Miss::Model(ModelError::Rejected { status: 400, message }))
+                    if message.to_lowercase().contains("image") && conversation.drop_images() => {}
                 Err(Miss::Model(error)) if self.models.len() > 1 => {
                     self.models = &self.models[1..];
                     let (model, reason) = (self.models[0].name(), &error.to_string());

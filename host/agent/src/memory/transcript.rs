@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::text::{ends, one_line};
+use super::text::one_line;
 use super::turn::Turn;
 use crate::conversation::Kept;
 use crate::history::{ToolResult, text_of};
@@ -29,13 +29,20 @@ pub(super) fn whole(result: &ToolResult, kept: &Kept) -> Arc<str> {
     result.kept.and_then(|id| kept.get(id)).unwrap_or_else(|| result.text.as_str().into())
 }
 
-/// Packs `texts` into pages of at most `bytes`. One that is longer than a page loses its middle.
+/// Packs `texts` into pages of at most `bytes`. One that is longer than a page takes several.
 pub(super) fn pages(texts: impl IntoIterator<Item = String>, bytes: usize) -> Vec<String> {
     let mut pages = Vec::<String>::new();
     for text in texts {
         match pages.last_mut() {
             Some(page) if page.len() + text.len() <= bytes => *page += &text,
-            _ => pages.push(ends(&text, bytes)),
+            _ => {
+                let mut rest = text.as_str();
+                while !rest.is_empty() {
+                    let page;
+                    (page, rest) = rest.split_at(rest.floor_char_boundary(bytes.max(4)));
+                    pages.push(page.into());
+                }
+            }
         }
     }
     pages

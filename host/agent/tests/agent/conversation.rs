@@ -169,3 +169,16 @@ async fn a_cancelled_run_waits_for_its_calls_and_reports_their_changes() {
     assert_eq!(outcome.changes[0].path, "stop");
     assert_eq!(scene.requests().len(), 1);
 }
+
+#[tokio::test]
+async fn a_reply_that_was_aborted_or_refused_runs_no_tool() {
+    let echo = || call("a", "echo", "{}");
+    let scene = Scene::new([
+        Answer::Stream(finished(&[echo()], "abort")),
+        reply(&[json!({ "refusal": "No." }), echo()]),
+        reply(&[output("done")]),
+    ])
+    .await;
+    let outcome = scene.run().await;
+    assert_eq!((outcome.data, outcome.changes), (json!("done"), vec![]));
+}

@@ -138,7 +138,8 @@ async fn summaries_merge_as_they_age_and_lead_back_to_their_turns() {
 
 #[tokio::test]
 async fn a_scribe_that_lets_the_run_down_is_replaced_by_rules() {
-    let scribes: [fn(&str) -> Result<String, ModelError>; 3] =
+    type Writes = fn(&str) -> Result<String, ModelError>;
+    let scribes: [Writes; 3] =
         [|_| Err(ModelError::BrokeOff), |_| Ok("long ".repeat(9000)), |_| Ok(String::new())];
     let over_budget = Allowance { dollars: Some(1.0), ..Allowance::default() };
     for scribe in scribes.map(Some).into_iter().chain([None]) {

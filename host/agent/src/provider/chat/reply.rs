@@ -111,13 +111,19 @@ impl Draft {
         }
         for Choice { delta, finish_reason } in chunk.choices.into_iter().flatten() {
             let delta = delta.unwrap_or_default();
+            if delta.refusal.as_ref().is_some_and(|refusal| !refusal.is_empty()) {
+                self.stop = Stop::Filtered;
+            }
             self.text.extend(delta.content.into_iter().chain(delta.refusal));
             self.reasoning.extend(delta.reasoning_content);
             self.opaque.extend(delta.extra_content.map(|extra| ("extra_content".into(), extra)));
             delta.tool_calls.into_iter().flatten().for_each(|call| self.add_call(call));
             match finish_reason.as_deref() {
                 Some("length") => self.stop = Stop::TokenLimit,
-                Some("content_filter") => self.stop = Stop::Filtered,
+                // The last two are from servers that gave up in mid-reply.
+                Some("content_filter" | "abort" | "insufficient_system_resource") => {
+                    self.stop = Stop::Filtered
+                }
                 _ => {}
             }
         }

@@ -164,7 +164,7 @@ struct Call<'a> {
     id: &'a str,
     function: Invocation<'a>,
     #[serde(flatten)]
-    opaque: &'a Opaque,
+    opaque: Option<&'a Opaque>,
 }
 
 #[derive(Serialize)]
@@ -175,6 +175,8 @@ struct Invocation<'a> {
 
 impl<'a> From<&'a ToolCall> for Call<'a> {
     fn from(ToolCall { id, name, arguments, opaque }: &'a ToolCall) -> Self {
+        // With an id of its own, it is from a model of the same name on another API.
+        let opaque = Some(opaque).filter(|opaque| !opaque.contains_key("id"));
         Self { id, function: Invocation { name, arguments }, opaque }
     }
 }

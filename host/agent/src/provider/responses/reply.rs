@@ -63,15 +63,23 @@ impl Assemble for Draft {
         })
     }
 
-    fn finish(self) -> Reply {
+    fn finish(mut self) -> Reply {
         let mut blocks = Vec::new();
         for mut item in self.items.into_values() {
             item.retain(|_, value| !value.is_null());
             match item.get("type").and_then(Value::as_str) {
                 Some("function_call") => blocks.push(Block::Call(call(item))),
                 Some("message") => {
-                    let text = text(&item.shift_remove("content").unwrap_or_default());
-                    blocks.extend([Block::Opaque(item), Block::Text(text)]);
+                    let content = item.shift_remove("content").unwrap_or_default();
+                    if content
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .any(|part| part["type"] == "refusal")
+                    {
+                        self.stop = Stop::Filtered;
+                    }
+                    blocks.extend([Block::Opaque(item), Block::Text(text(&content))]);
                 }
                 _ => blocks.push(Block::Opaque(item)),
             }
