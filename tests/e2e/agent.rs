@@ -43,7 +43,7 @@ async fn a_skill_that_arrives_in_mid_run_is_announced_and_can_be_called() {
     let world = World::new();
     let (server, url) = Server::start([
         reply(&[call("1", "probe__files", json!({ "ops": ["pause"] }))]),
-        reply(&[call("2", "call_tool", json!({ "name": "late__run" }))]),
+        reply(&[call("2", "late__run", json!({}))]),
         reply(&[output("All done.")]),
     ])
     .await;

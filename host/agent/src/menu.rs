@@ -97,7 +97,7 @@ impl Menu {
             call.arguments = "{}".into();
         }
         let checked = match stop {
-            Stop::Finished => self.find(&call.name).and_then(|tool| Ok((tool, parsed?))),
+            Stop::Finished => self.route(&call.name, parsed),
             // Even a whole call may rely on a later one that never arrived.
             Stop::TokenLimit | Stop::Filtered => Err(Failure::new(
                 ErrorKind::TooLarge,
@@ -115,6 +115,20 @@ impl Menu {
         let (tool, input) =
             checked.unwrap_or_else(|failure| (builtin::refusal(&call.name, failure), json!({})));
         Order { id: call.id.clone(), tool, input, digest }
+    }
+
+    /// A skill's tool that came after the list was made can be called by its name all the same.
+    fn route(
+        &self,
+        name: &str,
+        input: Result<Value, Failure>,
+    ) -> Result<(Arc<dyn Tool>, Value), Failure> {
+        match (self.find(name), self.tools.get(directory::CALL)) {
+            (Err(_), Some(call)) if split_tool_name(name).is_some() => {
+                Ok((call.clone(), json!({ "name": name, "input": input? })))
+            }
+            (tool, _) => Ok((tool?, input?)),
+        }
     }
 
     fn find(&self, name: &str) -> Result<Arc<dyn Tool>, Failure> {

@@ -29,6 +29,8 @@ struct Pending {
     rows: Vec<Row>,
     entries: Vec<NewEntry>,
     entry_bytes: usize,
+    /// Those of a batch that failed. Each later entry of their conversations depends on them.
+    unstored: Vec<NewEntry>,
     /// Each is dropped once the rows are stored.
     waiting: Vec<oneshot::Sender<()>>,
     has_writer: bool,
@@ -94,13 +96,18 @@ impl Queue {
         let (rows, entries, _waiting) = {
             let mut pending = self.pending.lock();
             pending.entry_bytes = 0;
-            (take(&mut pending.rows), take(&mut pending.entries), take(&mut pending.waiting))
+            let mut entries = take(&mut pending.unstored);
+            entries.append(&mut pending.entries);
+            (take(&mut pending.rows), entries, take(&mut pending.waiting))
         };
         let count = rows.len() + entries.len();
         if count > 0
             && let Err(error) = store::insert(&mut db, &rows, &entries)
         {
             tracing::error!("{count} calls and entries are missing from the journal: {error}");
+            if entries.iter().map(|entry| entry.json.len()).sum::<usize>() <= MAX_ENTRY_BYTES {
+                self.pending.lock().unstored = entries;
+            }
         }
         db
     }

@@ -55,6 +55,8 @@ impl Notebook {
             let known =
                 db.query_one("SELECT id FROM notes WHERE digest = ?", [&digest], |row| row.get(0));
             if let Some(id) = known.optional()? {
+                // Said again, it is later than any note that has contradicted it meanwhile.
+                db.execute("UPDATE notes SET run = ?, text = ? WHERE id = ?", (run.to_bytes(), text, id))?;
                 return Ok(Some((id, false)));
             }
             // Counting reads every note, and there cannot be more of them than the highest id.

@@ -139,7 +139,8 @@ impl<'a> Reader<'a> {
         }
         // Approvals only add up, so that no file can take away what another asks for.
         agent.approve.extend(Written::all(file, &own.approve));
-        if let Some(own) = &own.schema {
+        // Its descriptions reach the model, as a prompt does.
+        if let Some(own) = own.schema.as_ref().filter(|_| holds(&["schema"])) {
             agent.schema = Some(Written::new(file, own));
         }
         if let Some(own) = own.depth.filter(|&own| own <= agent.depth || holds(&["depth"])) {
