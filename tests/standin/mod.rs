@@ -24,7 +24,6 @@ use axum::serve::ListenerExt;
 use tokio::sync::oneshot;
 
 use self::provider::Provider;
-#[allow(unused_imports, reason = "each crate that includes this uses a part")]
 pub(crate) use self::{
     cache::Usage,
     prompt::Part,
