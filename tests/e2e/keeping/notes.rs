@@ -25,15 +25,15 @@ pub(super) async fn search(host: &Host, query: &str, cx: &Context) -> String {
 async fn a_later_agent_finds_a_note_and_the_user_can_list_and_delete_it() {
     let world = World::new();
     let facts =
-        ["Releases go out on Thursdays.", " releases  go out on THURSDAYS. ", "Tabs are banned."];
+        [" releases  go out on THURSDAYS. ", "Releases go out on Thursdays.", "Tabs are banned."];
     assert_has(&remember(&world.host(""), &facts, &Context::new()).await, "saved already");
     let shown = search(&world.host(""), "when is the release?", &Context::new()).await;
     assert!(shown.contains("on Thursdays") && !shown.contains("Tabs"), "{shown}");
 
     let listed = || world.run(&["memory", "list", "--json"]).succeeded().json();
-    assert_eq!([&listed()[0]["text"], &listed()[1]["text"]], [facts[2], facts[0]]);
+    assert_eq!([&listed()[0]["text"], &listed()[1]["text"]], [facts[2], facts[1]]);
     world.run(&["memory", "forget", "1", "3"]).failed(2, &["no note 3", "none was deleted"]);
-    assert_has(&world.run(&["memory", "search", "thursday"]).succeeded().stdout, facts[0]);
+    assert_has(&world.run(&["memory", "search", "thursday"]).succeeded().stdout, facts[1]);
 
     // The conversations have it too.
     let host = world.host("");
